@@ -1,0 +1,1 @@
+"""The commands, the simulated demo and the report."""

@@ -1,0 +1,104 @@
+"""What the commands print."""
+
+from itertools import groupby
+from typing import Any
+
+import duckdb
+
+from cli import wording
+from warehouse.study import Study
+
+
+def rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
+    result = connection.sql(query)
+    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[str, Any]]:
+    """model_comparison, by endpoint and cohort in the order of study.yml, with stage first."""
+    found = rows(
+        connection,
+        """
+        select model_comparison.*, plugin, scheme, is_first_fold_only
+        from model_comparison join runs using (run_id)
+        order by plugin != 'stage', finished_at_utc
+        """,
+    )
+    cohorts = [entry.cohort for entry in study.config.clinical]
+    endpoints = list(dict.fromkeys(name for entry in study.config.clinical for name in entry.endpoints))
+    for row in found:
+        row["model"] += "" if row["trained_on"] == row["endpoint"] else f" (trained on {row['trained_on']})"
+        row["model"] += " (first fold only)" if row["is_first_fold_only"] else ""
+    return sorted(found, key=lambda row: (endpoints.index(row["endpoint"]), cohorts.index(row["cohort"])))
+
+
+def print_cohort(study: Study) -> None:
+    """Counts from which a reversed status or a failed join can be seen."""
+    lines = [wording.SIMULATED] if study.config.simulated else []
+    with study.connect() as connection:
+        lines += [
+            "{cohort}, {endpoint}: {n:,} patients, {events:,} events and {censored:,} censored; median time "
+            "{median:.1f} months.".format(**row)
+            for row in rows(
+                connection,
+                """
+                select cohort, endpoint, count(*) as n, count_if(event) as events, count_if(not event) as censored,
+                    median(time_months) as median
+                from outcomes join patients using (patient_id) group by all order by all
+                """,
+            )
+        ]
+        lines += [
+            "{cells:,} cells with {features:,} features in {images:,} images of {patients:,} patients: "
+            "{tiles:,} tiles, {edges:,} edges.".format(**row)
+            for row in rows(
+                connection,
+                """
+                select sum(cell_count) as cells, sum(tile_count) as tiles, count(*) as images,
+                    count(distinct patient_id) as patients, (select count(*) from cell_edges) as edges,
+                    (select count(*) from intermediate.int_features) as features
+                from images having count(*) > 0
+                """,
+            )
+        ]
+        lines += [
+            "Left out of {excluded_from}: {n:,} {unit}{s}, {reason}{examples}.".format(**row)
+            for row in rows(
+                connection,
+                """
+                select coalesce(endpoint, excluded_from) as excluded_from, unit, reason, sum(n) as n,
+                    if(sum(n) = 1, '', 's') as s,
+                    coalesce(' (' || array_to_string(min(coalesce(image_id, patient_id), 3), ', ')
+                        || if(count(*) > 3, ', ...', '') || ')', '') as examples
+                from exclusions group by 1, 2, 3 order by n desc, 1, 2, 3 limit 20
+                """,
+            )
+        ]
+        lines += [
+            "The reported stage of {n:,} patients disagrees with their T, N and M. It is kept; see "
+            "patients.stage_disagrees.".format(**row)
+            for row in rows(connection, "select count_if(stage_disagrees) as n from patients having bool_or(stage_disagrees)")
+        ]
+    print("\n".join(lines))
+
+
+def print_results(study: Study) -> None:
+    with study.connect() as connection:
+        found = results(connection, study)
+    label = " (simulated data)" if study.config.simulated else ""
+    for (endpoint, cohort), group in groupby(found, lambda row: (row["endpoint"], row["cohort"])):
+        print(f"\nEndpoint {endpoint}, cohort {cohort}{label}:")
+        for row in group:
+            print("  " + " ".join(wording.verdict(row)))
+
+
+def print_models() -> None:
+    from models_ml.registry import PLUGINS
+
+    for settings, names in groupby(PLUGINS, lambda name: PLUGINS[name].Settings):
+        for name in names:
+            print(f"{name}: {(PLUGINS[name].__doc__ or '').splitlines()[0]}")
+        for key, field in settings.model_fields.items():
+            default = "" if field.default is None else str(field.default).lower()
+            print(f"    {f'{key}={default}':<26}{field.description}")
+        print()

@@ -1,0 +1,1 @@
+"""A simulated gastric cohort. Nothing in it comes from a real patient."""

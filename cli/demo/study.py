@@ -1,0 +1,75 @@
+"""Write the simulated study: HALO exports, a clinical workbook and study.yml."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pyarrow import csv
+
+from cli.demo.tissue import MICRONS_PER_PIXEL, arrange, halo_export
+from warehouse.errors import StudyError
+from warehouse.progress import progress
+
+_STAGES = {"IA": 4, "IB": 6, "IIA": 14, "IIB": 16, "IIIA": 22, "IIIB": 20, "IIIC": 13, "IV": 5}
+_MARK = "# A simulated gastric cohort, written by `oncomart demo`. No real patients."
+_STUDY = f"""{_MARK}
+# Risk depends on stage, and on whether CD8 cells sit inside the tumour nests. It does not depend on their number.
+title: Simulated gastric cohort
+simulated: true
+clinical:
+  - path: simulated_clinical.xlsx
+    cohort: simulated
+    patient: Patient ID
+    endpoints:
+      os: {{time: OS (months), unit: months, event: Status, event_values: [deceased], censored_values: [alive]}}
+    stage: {{group: Stage}}
+    covariates: [Age, Sex]
+cells:
+  - path: cells/*.csv
+    microns_per_pixel: {MICRONS_PER_PIXEL}
+models:
+  - stage
+  - clinical
+  - composition
+  # Narrower and quicker to learn than the paper's, so that the demo takes minutes on a laptop.
+  - {{name: gin-topk, width: 64, batch_size: 64, learning_rate: 0.001, epochs: 60}}
+"""
+
+
+def write_demo(folder: Path, patients: int = 172, cells: int = 1500, seed: int = 0) -> None:
+    """`cells` is the mean for a patient. A folder that already holds the demo is left as it is."""
+    config = folder / "study.yml"
+    if config.exists() and config.read_bytes().startswith(_MARK.encode()):
+        return
+    ours = {"cells", "simulated_clinical.xlsx"}
+    if folder.exists() and (
+        {path.name for path in folder.iterdir()} - ours or any(not p.name.startswith("SIM-") for p in folder.glob("cells/*"))
+    ):
+        raise StudyError(f"{folder} holds other files. Name a new or empty folder for the demo.")
+    (folder / "cells").mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(seed)
+    clinical = simulate_patients(rng, patients)
+    for patient, infiltration in progress(list(clinical.pop("infiltration").items()), "Simulating tissue"):
+        positions, types = arrange(rng, int(cells * rng.uniform(0.7, 1.3)), infiltration)
+        csv.write_csv(halo_export(rng, patient, positions, types), folder / "cells" / f"{patient}.csv")
+    clinical.to_excel(folder / "simulated_clinical.xlsx", sheet_name="Simulated patients", engine="xlsxwriter")
+    config.write_text(_STUDY, encoding="utf-8")
+
+
+def simulate_patients(rng: np.random.Generator, patients: int) -> pd.DataFrame:
+    stage = rng.choice(len(_STAGES), patients, p=np.array(list(_STAGES.values())) / 100)
+    infiltration = rng.beta(0.8, 0.8, patients)
+    log_hazard = 0.25 * (stage - 4) - 3.0 * (infiltration - 0.5)
+    death = 50 * (rng.exponential(size=patients) / np.exp(log_hazard)) ** (1 / 1.1)
+    follow_up = np.minimum(rng.uniform(55, 88, patients), rng.exponential(350, patients))
+    return pd.DataFrame(
+        {
+            "Age": rng.normal(63, 10, patients).round().astype(int),
+            "Sex": rng.choice(["Male", "Female"], patients, p=[0.7, 0.3]),
+            "Stage": np.array(list(_STAGES))[stage],
+            "OS (months)": np.minimum(death, follow_up).round(1),
+            "Status": np.where(death <= follow_up, "deceased", "alive"),
+            "infiltration": infiltration,
+        },
+        pd.Index([f"SIM-{number:03}" for number in range(1, patients + 1)], name="Patient ID"),
+    )

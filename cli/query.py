@@ -1,0 +1,70 @@
+"""The `sql` command."""
+
+import csv
+import json
+import math
+import sys
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+
+from cli.spreadsheet_text import inert
+from warehouse.errors import StudyError
+from warehouse.study import Study
+
+_BATCH_ROWS = 10_000
+_SHOWN_ROWS = 200
+
+
+def print_query(study: Study, query: str, output_format: str) -> None:
+    if output_format == "parquet" and sys.stdout.isatty():
+        raise StudyError("Parquet is not text. Send it to a file: oncomart sql ... --format parquet > result.parquet")
+    with study.connect() as connection:
+        try:
+            result = connection.sql(query)
+            if result is not None:
+                _WRITERS[output_format](result)
+        except duckdb.Error as error:
+            raise StudyError(str(error)) from None
+
+
+def _table(result: duckdb.DuckDBPyRelation) -> None:
+    result.show(max_rows=_SHOWN_ROWS, max_width=None if sys.stdout.isatty() else 10_000)
+
+
+def _csv(result: duckdb.DuckDBPyRelation) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(inert, result.columns))
+    while rows := result.fetchmany(_BATCH_ROWS):
+        writer.writerows(map(inert, row) for row in rows)
+
+
+def _json(result: duckdb.DuckDBPyRelation) -> None:
+    separator, columns = "", result.columns
+    sys.stdout.write("[")
+    while rows := result.fetchmany(_BATCH_ROWS):
+        for row in rows:
+            record = dict(zip(columns, map(_json_value, row), strict=True))
+            sys.stdout.write(f"{separator}\n{json.dumps(record, default=str, ensure_ascii=False)}")
+            separator = ","
+    sys.stdout.write("\n]\n")
+
+
+def _json_value(value: Any) -> Any:
+    """JSON has no decimals, NaN or infinity."""
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def _parquet(result: duckdb.DuckDBPyRelation) -> None:
+    import pyarrow.parquet as pq
+
+    batches = result.to_arrow_reader()
+    with pq.ParquetWriter(sys.stdout.buffer, batches.schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+_WRITERS = {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}

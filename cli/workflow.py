@@ -1,0 +1,84 @@
+"""The steps of `build`, `train`, `run` and `report`, in order."""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+from cli import console
+from models_ml import planning
+from models_ml.registry import Choice
+from warehouse.build import build
+from warehouse.errors import StudyError
+from warehouse.storage import read_json, write_json
+from warehouse.study import Study
+
+log = logging.getLogger("oncomart")
+
+
+def build_and_describe(study: Study) -> None:
+    if not build(study):
+        log.info("The warehouse is up to date.")
+    console.print_cohort(study)
+
+
+def train(study: Study, names: Sequence[str], endpoint: str | None, overrides: Mapping[str, str]) -> None:
+    choices = planning.named_models(study.config, names, overrides)
+    endpoint = planning.pick_endpoint(study.config, endpoint)
+    if build(study):
+        console.print_cohort(study)
+    refusals = _train_each(study, planning.with_baselines(study, choices, endpoint), endpoint)
+    _raise_any(refusals)
+
+
+def run(study: Study, endpoint: str | None) -> None:
+    choices = planning.listed_models(study.config)
+    endpoint = planning.pick_endpoint(study.config, endpoint)
+    build_and_describe(study)
+    choices = planning.out_of_date(study, planning.with_baselines(study, choices, endpoint), endpoint)
+    refusals = _train_each(study, choices, endpoint)
+    state = {"built": read_json(study.internal / "built.json"), "refusals": refusals}
+    page = study.report / "index.html"
+    if page.exists() and read_json(study.internal / "reported.json") == state:
+        log.info("The report is up to date: %s", page)
+    else:
+        _write_report(study, refusals)
+        write_json(study.internal / "reported.json", state)
+    _raise_any(refusals)
+
+
+def report(study: Study) -> None:
+    build(study)
+    _write_report(study, {})
+
+
+def _write_report(study: Study, refusals: Mapping[str, str]) -> None:
+    from cli.report.writer import write_report
+
+    log.info("Report: %s", write_report(study, refusals))
+
+
+def _train_each(study: Study, choices: Sequence[Choice], endpoint: str) -> dict[str, str]:
+    """A model that cannot be trained does not stop the others. Returns why, by its name."""
+    refusals, run_ids = {}, []
+    for choice in choices:
+        from models_ml.training import train_model
+
+        log.info("Training %s on %s.", choice.name, endpoint)
+        try:
+            run_ids.append(train_model(study, choice, endpoint))
+        except StudyError as error:
+            refusals[choice.name] = str(error)
+    if run_ids:
+        from models_ml.summary_metrics import log_summary_metrics
+
+        try:
+            build(study)
+        except StudyError as error:
+            raise StudyError(f"{error}\nThe training is saved in {study.runs}; `oncomart build` will load it.") from None
+        log_summary_metrics(study, run_ids)
+    console.print_results(study)
+    return refusals
+
+
+def _raise_any(refusals: Mapping[str, str]) -> None:
+    if refusals:
+        raise StudyError("\n".join(f"{name} was not trained. {reason}" for name, reason in refusals.items()))

@@ -1,0 +1,101 @@
+"""What must hold for clinical tables and cell tables before dbt sees them."""
+
+from collections.abc import Sequence
+
+from great_expectations import expectations as gxe
+
+from expectations.validation import Check
+
+MAX_FOLLOW_UP_YEARS = 100
+MAX_IMAGE_CELLS = 20_000_000
+MAX_IMAGE_EXTENT_UM = 1_000_000
+PLAUSIBLE_SPACING_UM = (1.5, 50.0)
+
+
+def clinical_table() -> list[Check]:
+    """One clinical table, after identical repeated rows have been merged."""
+    return [
+        Check(
+            gxe.ExpectColumnValuesToNotBeNull(column="patient_id"),
+            "Every row needs a patient ID",
+            "Fill it in or delete the row.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeUnique(column="patient_id"),
+            "Rows of the same patient must agree",
+            "Keep one row for each patient.",
+        ),
+    ]
+
+
+def cohorts() -> list[Check]:
+    """The patients of all cohorts together."""
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeUnique(column="match_id"),
+            "A patient ID may appear in only one cohort",
+            "If these are different people, give one of the cohorts an `id_prefix` in study.yml.",
+        )
+    ]
+
+
+def endpoint(name: str, statuses: Sequence[str], max_time: float) -> list[Check]:
+    """One endpoint of one cohort. `max_time` is the longest believable follow-up, in the file's unit."""
+    times = [
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column=column, min_value=0, max_value=max_time),
+            f"{label} of endpoint {name!r} must lie between 0 and {MAX_FOLLOW_UP_YEARS} years",
+            "Correct the values, or the endpoint's `unit` in study.yml. Leave an unknown time empty.",
+        )
+        for column, label in (("time", "Times"), ("censored_time", "Censoring times"))
+    ]
+    status = Check(
+        gxe.ExpectColumnValuesToBeInSet(column="status", value_set=list(statuses)),
+        f"Every status of endpoint {name!r} must be listed as an event or as censored",
+        "Add each value to `event_values` or `censored_values` in study.yml, or empty it if it is unknown.",
+    )
+    return [*times, status]
+
+
+def images(radius_um: float, max_neighbours: int) -> list[Check]:
+    """The profile of every image."""
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeUnique(column="content"),
+            "No image may be loaded twice, or be a copy of another",
+            "These have the same cells. Remove the copies, or narrow `path` in study.yml.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeUnique(column="identity"),
+            "An image's cells must all be in one file",
+            "Join the files if they are parts of one image. Otherwise give the images different names.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="cell_count", max_value=MAX_IMAGE_CELLS),
+            f"An image may have at most {MAX_IMAGE_CELLS:,} cells",
+            "If the file holds many images, name the column that tells them apart with `image:`.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="extent_um", max_value=MAX_IMAGE_EXTENT_UM),
+            "An image may span at most 1 metre",
+            "Check `microns_per_pixel`, and look for stray coordinates in the file.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="crowding_um", min_value=radius_um),
+            f"A cell may have at most {max_neighbours:,} neighbours within {radius_um:g} µm",
+            "Check `microns_per_pixel` and `graphs.radius_um`, and that `image:` tells the images apart.",
+        ),
+    ]
+
+
+def spacing() -> list[Check]:
+    """The typical distance between nearest cells, one row for each `cells` entry."""
+    low, high = PLAUSIBLE_SPACING_UM
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="spacing_um", min_value=low, max_value=high),
+            f"Nearest cells in tissue are typically {low:g} to {high:g} µm apart",
+            "Check `microns_per_pixel`, and that `image:` tells the images apart. "
+            "If the spacing is right, as in a thinned sample, set `check_spacing: false`.",
+        )
+    ]

@@ -1,0 +1,1 @@
+"""The cell-graph networks and their training. Needs only torch and NumPy."""

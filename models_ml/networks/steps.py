@@ -1,0 +1,107 @@
+"""Optimiser steps and forward passes, arranged for the hardware."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from models_ml.networks.network import CellGraphNetwork
+from models_ml.networks.tiles import Tiles
+
+# Activations of a pass on the CPU: few enough to stay in its cache. On a GPU, only memory limits them.
+_CPU_PASS_VALUES = 32 * 100 * 512
+_GPU_PASS_VALUES = 1024 * 100 * 512
+_WARM_UP_STEPS = 3
+
+
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """bf16 where the hardware computes in it. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def logits(network: CellGraphNetwork, tiles: Tiles, precision: torch.dtype) -> Tensor:
+    """(T, classes), with dropout off."""
+    network.eval()
+    everything = torch.arange(len(tiles), device=tiles.sizes.device)
+    with torch.no_grad():
+        parts = everything.split(_tiles_a_pass(network, tiles))
+        return torch.cat([_forward(network, tiles, index, precision) for index in parts])
+
+
+class Stepper:
+    """Takes Adam steps on the weighted cross-entropy of `tiles`, whose weights average 1."""
+
+    def __init__(
+        self,
+        network: CellGraphNetwork,
+        optimiser: torch.optim.Optimizer,
+        tiles: Tiles,
+        targets: tuple[Tensor, Tensor],
+        batch_size: int,
+        precision: torch.dtype,
+    ) -> None:
+        self._network, self._optimiser, self._tiles, self._precision = network, optimiser, tiles, precision
+        self._labels, self._weights = targets
+        self._batch_size = min(batch_size, len(tiles))
+        self._device = tiles.sizes.device
+        self._loss = torch.zeros((), device=self._device)
+        # A CUDA graph replays on the memory that it was captured with.
+        self._index = torch.zeros(self._batch_size, dtype=torch.long, device=self._device)
+        self._counts = torch.zeros(self._batch_size, device=self._device)
+        self._graph: torch.cuda.CUDAGraph | None = None
+        self._steps = 0
+
+    def epoch(self) -> float:
+        """One pass over the tiles in a random order. Returns its mean loss."""
+        self._network.train()
+        self._loss.zero_()
+        for index in torch.randperm(len(self._tiles)).to(self._device).split(self._batch_size):
+            if self._device.type == "cuda":
+                self._replay(index)
+            else:
+                self.step(index, self._weights[index])
+        return float(self._loss) * self._batch_size / len(self._tiles)
+
+    def step(self, index: Tensor, weights: Tensor) -> None:
+        """Reads no tensor's value on the host, so that it can be captured."""
+        self._optimiser.zero_grad()
+        size = _tiles_a_pass(self._network, self._tiles)
+        for part, part_weights in zip(index.split(size), weights.split(size), strict=True):
+            output = _forward(self._network, self._tiles, part, self._precision)
+            losses = functional.cross_entropy(output, self._labels[part], reduction="none")
+            loss = (losses * part_weights).sum() / self._batch_size
+            loss.backward()
+            self._loss += loss.detach()
+        self._optimiser.step()
+
+    def _replay(self, index: Tensor) -> None:
+        """The last, shorter batch is filled with tiles that count for nothing."""
+        self._index[: len(index)] = index
+        self._counts.zero_()[: len(index)] = self._weights[index]
+        self._steps += 1
+        if self._steps <= _WARM_UP_STEPS:
+            # Torch asks for a few real steps on a side stream before a capture.
+            side = torch.cuda.Stream()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                self.step(self._index, self._counts)
+            torch.cuda.current_stream().wait_stream(side)
+            return
+        if self._graph is None:
+            self._graph = torch.cuda.CUDAGraph()
+            self._optimiser.zero_grad()
+            with torch.cuda.graph(self._graph):
+                self.step(self._index, self._counts)
+        self._graph.replay()
+
+
+def _forward(network: CellGraphNetwork, tiles: Tiles, index: Tensor, precision: torch.dtype) -> Tensor:
+    features, adjacency, sizes = tiles.batch(index)
+    return network(features.to(precision), adjacency, sizes)
+
+
+def _tiles_a_pass(network: CellGraphNetwork, tiles: Tiles) -> int:
+    cells = tiles.features.shape[1]
+    values = _CPU_PASS_VALUES if tiles.sizes.is_cpu else _GPU_PASS_VALUES
+    return max(1, values // (cells * max(cells, network.architecture.width)))

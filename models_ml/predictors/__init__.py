@@ -1,0 +1,1 @@
+"""Model plugins: rows in, risk out."""

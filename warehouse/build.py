@@ -1,0 +1,84 @@
+"""Bring a study's warehouse up to date with its files, settings and runs."""
+
+import shutil
+import uuid
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from warehouse import project
+from warehouse.dbt_runner import dbt_build
+from warehouse.loading.inventory import Inventory
+from warehouse.storage import digest, read_json, remove, sync, write_json
+from warehouse.study import Study
+
+
+def build(study: Study) -> bool:
+    """Do what is out of date, in a copy of the warehouse that then replaces it. False if nothing was."""
+    with study.lock():
+        inventory = Inventory(study)
+        inventory.remember_digests()
+        code = project.code_digest()
+        is_upgrade = read_json(study.internal / "code.json").get("code") != code
+        if is_upgrade:
+            remove(study.raw)
+        project.write_project(study, is_upgrade=is_upgrade)
+        if is_upgrade:
+            write_json(study.internal / "code.json", {"code": code})
+        if not inventory.is_loaded():
+            # Imported here because Great Expectations takes seconds to load.
+            from warehouse.loading.raw_tables import load
+
+            load(study, inventory)
+
+        state = {
+            "code": code,
+            "inputs": digest([inventory.digest, study.config.model_dump(exclude={"models"})]),
+            "project": project.user_digest(study),
+            "runs": sorted(path.name for path in study.runs.glob("[!.]*")),
+        }
+        built = read_json(study.internal / "built.json")
+        changed = {key for key, value in (state | _signature(study.warehouse)).items() if built.get(key) != value}
+        if not changed:
+            return False
+        arguments = ["--select", "tag:run_files+"] if changed == {"runs"} else []
+        _build_copy(study, [*arguments, *(["--full-refresh"] if built and "code" in changed else [])])
+        write_json(study.internal / "built.json", state | _signature(study.warehouse))
+        return True
+
+
+def _signature(warehouse: Path) -> dict[str, Any]:
+    """Changes if anything else, such as plain dbt, writes to the warehouse."""
+    status = warehouse.stat() if warehouse.exists() else None
+    return {"warehouse": status and [status.st_size, status.st_mtime_ns]}
+
+
+def _build_copy(study: Study, arguments: list[str]) -> None:
+    # A folder of its own each time, as the dbt of a killed build may still be writing to the last one.
+    scratch = study.internal / "building"
+    shutil.rmtree(scratch, ignore_errors=True)
+    copy = scratch / uuid.uuid4().hex / study.warehouse.name
+    copy.parent.mkdir(parents=True)
+    try:
+        if study.warehouse.exists():
+            study.connect().close()  # Refuses if another program is writing to it.
+            for source, target in ((study.warehouse, copy), (_log_of(study.warehouse), _log_of(copy))):
+                if source.exists():
+                    shutil.copyfile(source, target)
+        with study.connect() if study.warehouse.exists() else nullcontext():
+            # While we hold it as a reader, nobody can write what the swap would then lose.
+            dbt_build(study, copy, arguments)
+        if _log_of(copy).exists():
+            duckdb.connect(copy).close()  # Folds the write-ahead log into the file.
+        sync(copy)
+        # DuckDB would apply the old file's log to the new file, and then fail to open it.
+        remove(_log_of(study.warehouse))
+        copy.replace(study.warehouse)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")

@@ -1,0 +1,119 @@
+with patients as (
+    select * from {{ ref('patients') }}
+),
+
+all_images as (
+    select * from {{ ref('stg_images') }}
+),
+
+images as (
+    select * from {{ ref('images') }}
+),
+
+without_outcome as (
+    select
+        'patient' as unit,
+        patient_id,
+        endpoint,
+        'this endpoint' as excluded_from,
+        case
+            when time_months is null and event is null then 'no time and no status'
+            when event is null then 'no status'
+            else 'no time'
+        end as reason
+    from {{ ref('stg_outcomes') }}
+    where time_months is null or event is null
+),
+
+without_stage as (
+    select
+        'patient' as unit,
+        patient_id,
+        'analyses with stage' as excluded_from,
+        case
+            when stage_as_typed is null then 'no stage'
+            when stage_basis = 'group' then 'no stage group follows from ' || stage_as_typed
+            else 'T, N or M is unknown in ' || stage_as_typed
+        end as reason
+    from patients
+    where
+        (stage_basis = 'group' and stage_group is null)
+        {% for part in ('t', 'n', 'm') %}
+            or (stage_basis = 'tnm' and {{ part }} is null and (select count(p.{{ part }}) > 0 from patients as p))
+        {% endfor %}
+),
+
+without_cells as (
+    select
+        'patient' as unit,
+        patient_id,
+        'models of cells' as excluded_from,
+        'no cells' as reason
+    from patients
+    anti join images using (patient_id)
+    where exists (select 1 from images)
+),
+
+unused_images as (
+    select
+        'image' as unit,
+        patient_as_typed as patient_id,
+        image_id,
+        cell_count + unplaced_count as cells,
+        'everything' as excluded_from,
+        case
+            when cell_count = 0 then 'no cells with coordinates'
+            when patient_as_typed is null then 'not in the table of samples'
+            else 'patient is not in the clinical table'
+        end as reason
+    from all_images
+    anti join images using (image_id)
+),
+
+unplaced_cells as (
+    select
+        'cell' as unit,
+        images.patient_id,
+        images.image_id,
+        all_images.unplaced_count as n,
+        all_images.unplaced_count as cells,
+        'everything' as excluded_from,
+        'no coordinates' as reason
+    from all_images
+    inner join images on all_images.image_id = images.image_id
+    where all_images.unplaced_count > 0
+),
+
+unused_columns as (
+    select
+        'column' as unit,
+        'cell features' as excluded_from,
+        measurement || ' has one value in each image, so it does not describe cells' as reason
+    from {{ ref('stg_measurements') }}
+    where is_patient_level
+),
+
+everything as (
+    select * from without_outcome
+    union all by name
+    select * from without_stage
+    union all by name
+    select * from without_cells
+    union all by name
+    select * from unused_images
+    union all by name
+    select * from unplaced_cells
+    union all by name
+    select * from unused_columns
+)
+
+select
+    unit,
+    patient_id,
+    image_id,
+    endpoint,
+    coalesce(n, 1) as n,
+    cells,
+    excluded_from,
+    reason
+from everything

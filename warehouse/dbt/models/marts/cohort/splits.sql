@@ -1,0 +1,53 @@
+with settings as (
+    select * from {{ ref('settings') }}
+),
+
+development as (
+    select
+        outcomes.patient_id,
+        outcomes.endpoint,
+        outcomes.event
+    from {{ ref('outcomes') }} as outcomes
+    inner join {{ ref('patients') }} as patients on outcomes.patient_id = patients.patient_id
+    where patients.cohort_role = 'development'
+),
+
+-- Deal patients to folds like cards, the censored first, so that folds match in size and in events.
+-- The shuffle is by md5 because that is the same in every version of DuckDB.
+dealt as (
+    select
+        development.*,
+        repeats.repeat,
+        1 + (row_number() over (
+            partition by development.endpoint, repeats.repeat
+            order by development.event, md5(concat_ws('/', settings.seed, repeats.repeat, development.patient_id))
+        ) - 1) % settings.folds as test_fold
+    from development
+    cross join settings
+    cross join generate_series(1, settings.repeats) as repeats (repeat)
+),
+
+every_fold as (
+    select
+        dealt.*,
+        folds.fold,
+        row_number() over (
+            partition by dealt.endpoint, dealt.repeat, folds.fold, dealt.test_fold = folds.fold
+            order by dealt.event, md5(concat_ws('/', settings.seed, dealt.repeat, folds.fold, dealt.patient_id))
+        ) as place
+    from dealt
+    cross join settings
+    cross join generate_series(1, settings.folds) as folds (fold)
+)
+
+select
+    patient_id,
+    endpoint,
+    repeat::integer as repeat,
+    fold::integer as fold,
+    case
+        when test_fold = fold then 'test'
+        when place % 5 = 3 then 'validation'
+        else 'train'
+    end as role
+from every_fold

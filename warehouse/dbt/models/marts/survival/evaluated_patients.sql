@@ -1,0 +1,62 @@
+with predictions as (
+    select
+        *,
+        count(*) over (partition by run_id, patient_id, grade) as repeats_with_grade
+    from {{ ref('patient_predictions') }}
+    where is_current
+),
+
+-- Repeats are averaged, never counted as more patients. The commonest grade wins, and on a tie the worse.
+averaged as (
+    select
+        run_id,
+        model,
+        endpoint as trained_on,
+        patient_id,
+        avg(risk order by repeat) as risk,
+        first(
+            grade order by repeats_with_grade desc, list_position(['short', 'high', 'medium', 'low', 'long'], grade) asc
+        ) as grade,
+        avg(p_short order by repeat) as p_short,
+        avg(p_medium order by repeat) as p_medium,
+        avg(p_long order by repeat) as p_long
+    from predictions
+    group by all
+),
+
+-- Stage on the evaluated endpoint's own run if there is one, as T, N and M are fitted to an endpoint.
+stage_runs as (
+    select
+        endpoints.endpoint,
+        first(runs.run_id order by runs.endpoint = endpoints.endpoint desc, runs.is_first_fold_only asc, runs.run_id asc)
+            as run_id
+    from (select distinct endpoint from {{ ref('outcomes') }}) as endpoints
+    cross join {{ ref('runs') }} as runs
+    where runs.is_current and runs.plugin = 'stage'
+    group by endpoints.endpoint
+)
+
+select
+    averaged.*,
+    runs.plugin,
+    outcomes.endpoint,
+    outcomes.time_months,
+    outcomes.event,
+    patients.cohort,
+    patients.cohort_role,
+    patients.stage_basis,
+    patients.stage_group,
+    patients.stage_order,
+    patients.tnm2,
+    patients.tnm3,
+    patients.tnm6,
+    patients.t_order,
+    patients.n_order,
+    patients.m_order,
+    if(patients.stage_basis = 'group', patients.stage_order, stage.risk) as stage_risk
+from averaged
+inner join {{ ref('runs') }} as runs on averaged.run_id = runs.run_id
+inner join {{ ref('patients') }} as patients on averaged.patient_id = patients.patient_id
+inner join {{ ref('outcomes') }} as outcomes on averaged.patient_id = outcomes.patient_id
+left join stage_runs on outcomes.endpoint = stage_runs.endpoint
+left join averaged as stage on stage_runs.run_id = stage.run_id and averaged.patient_id = stage.patient_id

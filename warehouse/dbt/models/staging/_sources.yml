@@ -1,0 +1,18 @@
+sources:
+  - name: raw
+    description: What `oncomart build` read from the study's files, after the expectations passed.
+    config:
+      meta:
+        external_location: "read_parquet('.oncomart/raw/{name}.parquet')"
+    tables:
+      - {name: patients, description: One row a patient.}
+      - {name: outcomes, description: One row a patient and endpoint.}
+      - {name: covariates, description: One row a patient and covariate.}
+      - {name: images, description: One row an image.}
+      - {name: measurements, description: One row a measured column of the cell tables.}
+      - {name: checks, description: One row an expectation that was checked.}
+      - name: cells
+        description: One row a cell, in one file for each cell table.
+        config:
+          meta:
+            external_location: "read_parquet('.oncomart/raw/cells/[0-9a-z]*.parquet', union_by_name = true)"

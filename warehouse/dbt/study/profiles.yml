@@ -1,0 +1,13 @@
+oncomart:
+  target: study
+  outputs:
+    study:
+      type: duckdb
+      path: "{{ env_var('ONCOMART_WAREHOUSE', 'warehouse.duckdb') }}" # oncomart's commands build in a copy
+      threads: 1
+      config_options:
+        autoinstall_known_extensions: false
+        memory_limit: "{{ env_var('ONCOMART_MEMORY', '2GB') }}"
+        preserve_insertion_order: false
+      settings:
+        file_search_path: .

@@ -1,0 +1,57 @@
+"""The classes of each labelling scheme, and whether a study's thresholds fill them."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import duckdb
+
+from warehouse.errors import StudyError
+
+CLASSES = {"binary": ["short", "long"], "ternary": ["short", "medium", "long"]}
+
+_ROUND_MONTHS = (1, 3, 6, 9, 12, 18, *range(24, 241, 12))
+_WITH_CELLS = """
+    from outcomes join labels using (patient_id, endpoint)
+    where endpoint = $endpoint and scheme = $scheme
+        and patient_id in (select patient_id from splits) and patient_id in (select patient_id from images)
+"""
+
+
+def require_enough_labels(connection: duckdb.DuckDBPyConnection, endpoint: str, scheme: str, fewest: int) -> None:
+    """Refuse thresholds that leave a class with under `fewest` development patients, and suggest others."""
+    rows = connection.execute(
+        f"select time_months, event, label, lower_months, upper_months {_WITH_CELLS}",
+        {"endpoint": endpoint, "scheme": scheme},
+    ).fetchall()
+    counts = [sum(row[2] == name for row in rows) for name in CLASSES[scheme]]
+    if not rows or min(counts) >= fewest:
+        return
+    lower, upper = rows[0][3:]
+    problem = "too few early events" if counts[0] < fewest else "too few patients in a class"
+    message = (
+        f"The {scheme} thresholds of {lower:g} and {upper:g} months leave {problem} for endpoint {endpoint!r}: "
+        f"{_worded(scheme, counts)}, where each class needs {fewest}."
+    )
+    outcomes = [row[:2] for row in rows]
+    options = {pair: _counts(outcomes, scheme, *pair) for pair in combinations(_ROUND_MONTHS, 2)}
+    # The smallest class as large as can be, and then the most patients labelled.
+    best = max(options, key=lambda pair: (min(options[pair]), sum(options[pair])))
+    if min(options[best]) < fewest:
+        raise StudyError(f"{message} No thresholds give that many. Use a model without labels, such as composition.")
+    raise StudyError(
+        f"{message} In study.yml, `labels: {{{scheme}: [{best[0]}, {best[1]}]}}` would give "
+        f"{_worded(scheme, options[best])}."
+    )
+
+
+def _counts(outcomes: Sequence[tuple[float, bool]], scheme: str, lower: float, upper: float) -> list[int]:
+    counts = {
+        "short": sum(event and time < lower for time, event in outcomes),
+        "medium": sum(event and lower <= time <= upper for time, event in outcomes),
+        "long": sum(time > upper for time, _ in outcomes),
+    }
+    return [counts[name] for name in CLASSES[scheme]]
+
+
+def _worded(scheme: str, counts: Sequence[int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in zip(CLASSES[scheme], counts, strict=True))

@@ -1,0 +1,1 @@
+"""From a study's source files to its validated raw tables."""

@@ -1,0 +1,96 @@
+"""Put what was read through the expectations. Any failure stops the load."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from expectations import suites
+from expectations.validation import Finding, Validator
+from warehouse.config import DAYS_PER_UNIT, Cohort, Config
+from warehouse.errors import StudyError, listing
+from warehouse.loading.profile import MAX_NEIGHBOURS
+from warehouse.readers.clinical import Clinical, status_form
+
+
+def check_everything(config: Config, clinical: Mapping[str, Clinical], images: pd.DataFrame) -> list[Finding]:
+    validator = Validator()
+    findings = [finding for cohort in config.clinical for finding in _cohort(validator, cohort, clinical[cohort.cohort])]
+    patients = pd.concat(
+        pd.DataFrame({"patient_id": cohort.id_prefix + frame["patient_id"], "place": frame["place"]})
+        for cohort in config.clinical
+        for frame in [clinical[cohort.cohort].patients.dropna(subset="patient_id").drop_duplicates("patient_id")]
+    )
+    patients["match_id"] = patients["patient_id"].str.lower()
+    if len(config.clinical) > 1:
+        shown = patients.assign(place=patients["place"] + ": " + patients["patient_id"]).sort_values("match_id")
+        findings += validator.validate("cohorts", shown, suites.cohorts())
+    if len(images):
+        findings += _images(validator, config, images[images["cell_count"] > 0])
+
+    if messages := [finding.message for finding in findings if finding.rows_failed]:
+        raise StudyError("\n\n".join(messages))
+    _require_overlap(patients, images)
+    return findings
+
+
+def _cohort(validator: Validator, cohort: Cohort, clinical: Clinical) -> list[Finding]:
+    findings = validator.validate(
+        cohort.path,
+        clinical.patients.sort_values("patient_id", kind="stable"),
+        suites.clinical_table(),
+        {"patient_id": cohort.patient},
+    )
+    for name, endpoint in cohort.endpoints.items():
+        unit = endpoint.unit if endpoint.time and endpoint.unit else "days"
+        checks = suites.endpoint(
+            name,
+            [status_form(value) for value in [*endpoint.event_values, *endpoint.censored_values]],
+            max_time=suites.MAX_FOLLOW_UP_YEARS * DAYS_PER_UNIT["years"] / DAYS_PER_UNIT[unit],
+        )
+        headers = {
+            "time": endpoint.time or f"{endpoint.end} minus {endpoint.start}",
+            "censored_time": endpoint.censored_time or "",
+            "status": endpoint.event,
+        }
+        # Each distinct status comes first, so that the examples show all that have to be listed.
+        outcomes = clinical.outcomes[name]
+        outcomes = outcomes.loc[outcomes["status"].duplicated().sort_values(kind="stable").index]
+        findings += validator.validate(cohort.path, outcomes, checks, headers)
+    return findings
+
+
+def _images(validator: Validator, config: Config, images: pd.DataFrame) -> list[Finding]:
+    if images.empty:
+        raise StudyError("The cell tables have no cell with coordinates. Check `path`, `x` and `y` in study.yml.")
+    lengths = images[["extent", "crowding", "spacing"]].astype(float).mul(images["microns_per_unit"], axis=0)
+    frame = lengths.add_suffix("_um").assign(
+        place=images["source_file"] + ", image " + images["image"].map(repr),
+        cell_count=images["cell_count"],
+        # Two images of a few cells can be alike by chance, unless they come from the same bytes.
+        content=images["content"].where(images["cell_count"] >= 10, images["raw_image_key"].astype(str)),
+        identity=(images["patient_id"].str.lower() + "/" + images["image"]).where(
+            images["is_named"] & (images.groupby(["patient_id", "image"])["source_file"].transform("nunique") > 1)
+        ),
+    )
+    checks = suites.images(config.graphs.radius_um, MAX_NEIGHBOURS)
+    findings = validator.validate("cell tables", frame.sort_values("content"), checks)
+
+    typical = frame["spacing_um"][images["check_spacing"]].groupby(images["source_path"]).median().dropna()
+    if len(typical):
+        places = [f"{path}, where they are {spacing:.3g} µm apart" for path, spacing in typical.items()]
+        findings += validator.validate("cell tables", typical.reset_index().assign(place=places), suites.spacing())
+    return findings
+
+
+def _require_overlap(patients: pd.DataFrame, images: pd.DataFrame) -> None:
+    for path, entry in images.groupby("source_path"):
+        if not entry["patient_id"].str.lower().isin(patients["match_id"]).any():
+            found = entry["patient_id"].dropna().unique()
+            have = f"the patients {listing(found)}" if len(found) else f"the images {listing(entry['image'])}"
+            raise StudyError(
+                f"None of the cells in {path!r} belongs to a patient of the clinical table.\n"
+                f"  The cell tables have {have}.\n"
+                f"  The clinical table has {listing(patients['patient_id'])}.\n"
+                "In study.yml, name the cell tables' `patient:` column, or give `samples:`, a table of image "
+                "and patient. With neither, a file's name is taken as its patient."
+            )

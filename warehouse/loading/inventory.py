@@ -1,0 +1,106 @@
+"""Which source files a study has, and whether the raw tables were read from exactly those."""
+
+import glob
+from dataclasses import dataclass
+from pathlib import Path
+
+from warehouse.config import CellSource
+from warehouse.errors import StudyError
+from warehouse.storage import digest, file_digest, read_json, write_json
+from warehouse.study import Study
+
+# Settings that are applied after a file is read, so that changing one does not read it again.
+_APPLIED_LATER = {"path", "microns_per_pixel", "cohort", "samples", "check_spacing"}
+_OURS = ("runs", "report", "mlartifacts")
+
+
+@dataclass(frozen=True)
+class CellTable:
+    """`key` changes when the file's content does, or the way in which it is read."""
+
+    path: Path
+    label: str
+    source: CellSource
+    key: str
+
+
+class Inventory:
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._cache_file = study.internal / "file_digests.json"
+        self._cached = read_json(self._cache_file)
+        self._seen: dict[str, list[int | str]] = {}
+        config = study.config
+        tables = [cohort.path for cohort in config.clinical]
+        tables += [source.samples.path for source in config.cells if source.samples]
+        contents = [self._content(label) for label in tables]
+        others = {self.path(label).resolve() for label in tables}
+        self.cell_tables = [
+            CellTable(
+                self.path(label),
+                label,
+                source,
+                digest([self._content(label), source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True)]),
+            )
+            for source in config.cells
+            for label in match_files(study.root, source.path, others)
+        ]
+        self.digest = digest(
+            [
+                config.model_dump(include={"clinical", "cells"}),
+                config.graphs.radius_um,  # The limit on neighbours is checked at this radius.
+                contents,
+                [(table.label, table.key) for table in self.cell_tables],
+            ]
+        )
+
+    def path(self, label: str) -> Path:
+        return self._study.root / Path(label).expanduser()
+
+    def is_loaded(self) -> bool:
+        return read_json(self._study.raw / "loaded.json").get("inventory") == self.digest
+
+    def mark_loaded(self) -> None:
+        write_json(self._study.raw / "loaded.json", {"inventory": self.digest})
+
+    def mark_unloaded(self) -> None:
+        (self._study.raw / "loaded.json").unlink(missing_ok=True)
+
+    def remember_digests(self) -> None:
+        if self._seen != self._cached:
+            write_json(self._cache_file, self._seen)
+
+    def _content(self, label: str) -> str:
+        path = self.path(label)
+        if not path.is_file():
+            raise StudyError(f"study.yml names {label!r}, but there is no file {path}.")
+        status = path.stat()
+        # ctime catches a file that was replaced by one with the same size and an old date.
+        signature: list[int | str] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        cached = self._cached.get(label, [])
+        self._seen[label] = cached if cached[:-1] == signature else [*signature, file_digest(path)]
+        return str(self._seen[label][-1])
+
+
+def match_files(root: Path, pattern: str, skipped: set[Path]) -> list[str]:
+    """The files that a pattern names, spelt like the pattern. Only * and ? are special."""
+    if (root / Path(pattern).expanduser()).is_dir():
+        pattern = f"{pattern.rstrip('/')}/*"
+    escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
+    labels = [
+        label
+        for label in sorted(glob.glob(escaped, root_dir=root, recursive=True))  # noqa: PTH207
+        if (path := root / label).is_file()
+        and not path.name.startswith("~$")  # Excel's lock file for an open workbook.
+        and not any(path.is_relative_to(root / folder) for folder in _OURS)
+        and (label == pattern or path.resolve() not in skipped)
+    ]
+    if not labels:
+        raise StudyError(f"No file matches {pattern!r}. Paths are absolute, or relative to {root}.")
+    return labels
+
+
+def require_loaded(study: Study) -> None:
+    """For plain dbt, which cannot read source files itself."""
+    if not Inventory(study).is_loaded():
+        raise StudyError("The source files or study.yml are newer than what was read: run oncomart build")

@@ -1,0 +1,77 @@
+"""A summary of each image in a raw cell file, for the expectations."""
+
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow.dataset
+from scipy.spatial import KDTree
+
+MAX_NEIGHBOURS = 1_000
+MAX_LEVELS = 500
+_PROBES = 101
+_FEWEST_FOR_SPACING = 50
+
+
+def profile_file(
+    connection: duckdb.DuckDBPyConnection, path: Path
+) -> tuple[dict[int, dict[str, Any]], dict[str, list[str]]]:
+    """Each image's profile by its key, with lengths in the file's own unit; and each category's levels."""
+    # Through Arrow, because DuckDB would take brackets in the path for a pattern.
+    cells = pyarrow.dataset.dataset(path)
+    connection.register("cells", cells.to_table() if cells.count_rows() < 100_000 else cells)
+    measured = [name for name in cells.schema.names if name.startswith(("f_", "c_"))]
+    images = _counts(connection, measured)
+
+    centres = connection.execute("""
+        select raw_image_key, (x_min + x_max) / 2 as x, (y_min + y_max) / 2 as y
+        from cells where x + y is not null order by all
+    """).fetchnumpy()
+    keys, starts = np.unique(centres["raw_image_key"], return_index=True)
+    points = np.split(np.column_stack([centres["x"], centres["y"]]), starts[1:])
+    for key, image_points in zip(keys, points, strict=False):
+        images[key] |= _distances(image_points)
+
+    distinct = "select distinct {0} from cells where {0} is not null limit {1}"
+    levels = {
+        name: [level for (level,) in connection.execute(distinct.format(name, 10 * MAX_LEVELS)).fetchall()]
+        for name in measured
+        if name.startswith("c_")
+    }
+    connection.unregister("cells")
+    return images, levels
+
+
+def _counts(connection: duckdb.DuckDBPyConnection, measured: list[str]) -> dict[int, dict[str, Any]]:
+    ranges = "".join(f", min({name}) as min_{name}, max({name}) as max_{name}" for name in measured)
+    profiles = connection.execute(f"""
+        select
+            raw_image_key,
+            count(x_min + x_max + y_min + y_max) as cell_count,
+            count(*) - cell_count as unplaced_count,
+            max(source_row) as last_row,
+            greatest(max(x_max) - min(x_min), max(y_max) - min(y_min)) as extent,
+            sum(hash(*columns(* exclude (raw_image_key, source_row))))::text as content
+            {ranges}
+        from cells
+        group by raw_image_key
+    """).to_arrow_table()
+    images = {}
+    for image in profiles.to_pylist():
+        bounds = {name: (image.pop(f"min_{name}"), image.pop(f"max_{name}")) for name in measured}
+        constants = {name: low for name, (low, high) in bounds.items() if low == high}
+        images[image["raw_image_key"]] = image | {"constants": constants}
+    return images
+
+
+def _distances(points: np.ndarray) -> dict[str, float]:
+    """From evenly spread probes: the median distance to the nearest cell, and the least to the 1,001st."""
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    probes = points[np.linspace(0, len(points) - 1, _PROBES).astype(int)]
+    distances = {}
+    if len(points) >= _FEWEST_FOR_SPACING:
+        distances["spacing"] = float(np.median(tree.query(probes, k=[2])[0]))
+    if len(points) > MAX_NEIGHBOURS + 1:
+        distances["crowding"] = float(tree.query(probes[::10], k=[MAX_NEIGHBOURS + 2])[0].min())
+    return distances

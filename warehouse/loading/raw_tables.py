@@ -1,0 +1,104 @@
+"""Read, validate, and only then write the raw tables that dbt's sources name."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warehouse.config import Config
+from warehouse.errors import StudyError
+from warehouse.loading import tissue
+from warehouse.loading.gates import check_everything
+from warehouse.loading.inventory import Inventory
+from warehouse.readers.clinical import Clinical, read_clinical
+from warehouse.readers.names import fold
+from warehouse.storage import replacing
+from warehouse.study import Study
+from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, typed
+
+SCHEMAS = {
+    "patients": dict.fromkeys(
+        ["patient_id", "cohort", "cohort_role", "group_text", "t_text", "n_text", "m_text", "site", "edition"], TEXT
+    ),
+    "outcomes": {
+        "patient_id": TEXT,
+        "endpoint": TEXT,
+        "time": NUMBER,
+        "censored_time": NUMBER,
+        "unit": TEXT,
+        "event": BOOLEAN,
+    },
+    "covariates": {"patient_id": TEXT, "covariate": TEXT, "value_number": NUMBER, "value_text": TEXT},
+    "images": {
+        "raw_image_key": INTEGER,
+        "image_id": TEXT,
+        "patient_id": TEXT,
+        "source_file": TEXT,
+        "file_key": TEXT,
+        "microns_per_unit": NUMBER,
+        "cell_count": INTEGER,
+        "unplaced_count": INTEGER,
+        "last_row": INTEGER,
+    },
+    "measurements": {
+        "stored_as": TEXT,
+        "feature": TEXT,
+        "marker": TEXT,
+        "is_category": BOOLEAN,
+        "position": INTEGER,
+        "is_patient_level": BOOLEAN,
+        "levels": pa.list_(TEXT),
+    },
+    "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},
+}
+
+
+def load(study: Study, inventory: Inventory) -> None:
+    config = study.config
+    clinical = {cohort.cohort: read_clinical(inventory.path(cohort.path), cohort) for cohort in config.clinical}
+    found = tissue.load_tissue(study, inventory)
+    findings = check_everything(config, clinical, found.images)
+    tables = _clinical_tables(config, clinical) | {
+        "images": found.images,
+        "measurements": found.measurements,
+        "checks": pd.DataFrame(map(asdict, findings)),
+    }
+    inventory.mark_unloaded()
+    for name, frame in tables.items():
+        with replacing(study.raw / f"{name}.parquet") as partial:
+            pq.write_table(typed(frame, SCHEMAS[name]), partial)
+    tissue.prune(study, inventory)
+    inventory.mark_loaded()
+    pa.default_memory_pool().release_unused()
+
+
+def _clinical_tables(config: Config, clinical: Mapping[str, Clinical]) -> dict[str, pd.DataFrame]:
+    frames: dict[str, list[pd.DataFrame]] = {"patients": [], "outcomes": [], "covariates": []}
+    kinds: dict[str, tuple[str, str, str]] = {}
+    for cohort in config.clinical:
+        read = clinical[cohort.cohort]
+        ids = cohort.id_prefix + read.patients["patient_id"]
+        about = {"cohort": cohort.cohort, "cohort_role": cohort.role}
+        frames["patients"].append(
+            read.patients.assign(patient_id=ids, site=cohort.stage.site, edition=cohort.stage.edition, **about)
+        )
+        for name, endpoint in cohort.endpoints.items():
+            unit = endpoint.unit if endpoint.time else "days"
+            frames["outcomes"].append(read.outcomes[name].assign(patient_id=ids, endpoint=name, unit=unit))
+        for name, values in read.covariates.items():
+            if values.isna().all():
+                continue
+            kind = "value_number" if values.dtype == float else "value_text"
+            first_name, first_kind, first_path = kinds.setdefault(fold(name), (name, kind, cohort.path))
+            if kind != first_kind:
+                raise StudyError(
+                    f"Covariate {name!r} is a number in one of {first_path} and {cohort.path}, and text in the "
+                    "other. Code it in the same way in both."
+                )
+            frames["covariates"].append(pd.DataFrame({"patient_id": ids, "covariate": first_name, kind: values}))
+    return {
+        name: pd.DataFrame([row for frame in parts for row in frame.to_dict("records")])
+        for name, parts in frames.items()
+    }

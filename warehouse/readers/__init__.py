@@ -1,0 +1,1 @@
+"""Readers: a user's file in, a raw table out."""

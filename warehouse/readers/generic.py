@@ -1,0 +1,43 @@
+"""Any table with a row for each cell, and the coordinate columns that the user names."""
+
+import re
+
+from warehouse.config import CellSource
+from warehouse.errors import StudyError, listing
+from warehouse.readers.layout import Layout, Measurement
+from warehouse.readers.names import words
+from warehouse.readers.numbers import count_numbers
+from warehouse.readers.table import Table
+
+_BOOKKEEPING = re.compile(
+    r"\b(id|ids|idx|index|key|uuid|number|no|nr|unnamed|patient|pid|image|slide|sample|core|roi|fov|tma|batch"
+    r"|centroid\w*|position|coord\w*|bbox|[xyz]|[xyz]?(min|max)[xyz]|[xyz](min|max|pos|loc|c|um|px))\b"
+    r"|^(cell|object|label|row|col|column|case|spot|region|cellid|objectid|imageid|\w*mask label|cell label)$"
+)
+_CLASS = re.compile(r"\b(\w*type|class\w*|\w*cluster|category|lineage|annotation|leiden|louvain|compartment)\b")
+
+
+def layout(table: Table, source: CellSource) -> Layout:
+    if not (source.x and source.y):
+        raise StudyError(
+            f"{table.label} is not an export that oncomart recognises. If it has a row for each cell, state "
+            f"its coordinate columns as `x:` and `y:` in study.yml. It has {listing(table.columns, most=12)}."
+        )
+    x, y = table.column(source.x), table.column(source.y)
+    features, categories = measurements(table)
+    return Layout(x=(x, x), y=(y, y), features=features, categories=categories)
+
+
+def measurements(table: Table) -> tuple[list[Measurement], list[Measurement]]:
+    """The numeric columns, and those whose header says that they are classes. Never IDs or coordinates."""
+    features, categories = [], []
+    for column in table.columns:
+        header = " ".join(words(column))
+        sample = table.sample(column)
+        numbers, others = count_numbers(sample)
+        is_fractional = not others and any(re.search(r"[.,]\d*[1-9]", value) for value in sample)
+        if _CLASS.search(header) and not is_fractional:
+            categories.append(Measurement(column, column))
+        elif not _BOOKKEEPING.search(header) and numbers >= others:
+            features.append(Measurement(column, column))
+    return features, categories

@@ -1,0 +1,49 @@
+"""HALO object data: a box for each cell, and calls and intensities for each marker."""
+
+import re
+
+from warehouse.config import CellSource
+from warehouse.readers.layout import Layout, Measurement
+from warehouse.readers.names import skeleton
+from warehouse.readers.table import Table
+
+_BOX = ("XMin", "XMax", "YMin", "YMax")
+_PART = "nucleus|cytoplasm|membrane|cell"
+_MARKER_MEASURE = re.compile(
+    rf"(?P<marker>.+?)[ ._]+(?P<measure>positive(?:[ ._](?:{_PART}))?|(?:{_PART})[ ._](?:intensity|od)"
+    rf"|[%.][ ._](?:{_PART})[ ._]completeness)(?:[ ._]classification)?",
+    re.IGNORECASE,
+)
+_MORPHOLOGY = re.compile(rf"({_PART})(area|perimeter|roundness)(?:um2?|m2?)?")
+_FLUOROPHORE = re.compile(r"[ .]*[(.](?:opal|alexa|af|cy|fitc|tritc)[ .\d]*(?:polaris[ .\d]*)?\)?$", re.IGNORECASE)
+_UNITS = {"area": "_um2", "perimeter": "_um", "roundness": ""}
+
+
+def recognises(table: Table) -> bool:
+    return all(table.find(edge) for edge in _BOX)
+
+
+def layout(table: Table, source: CellSource) -> Layout:
+    x_min, x_max, y_min, y_max = (table.column(edge) for edge in _BOX)
+    label = table.find("Classifier Label")
+    return Layout(
+        x=(x_min, x_max),
+        y=(y_min, y_max),
+        features=[measurement for column in table.columns if (measurement := _measurement(column))],
+        categories=[Measurement(label, "classifier_label")] if label else [],
+        image=table.find("Image Location") or table.find("Image File Name"),
+    )
+
+
+def _measurement(column: str) -> Measurement | None:
+    """None for IDs, coordinates, and what describes the region rather than the cell."""
+    if match := _MARKER_MEASURE.fullmatch(column):
+        marker = _FLUOROPHORE.sub("", match["marker"]) or match["marker"]
+        marker = "DAPI" if skeleton(marker) == "nucleidapi" else marker
+        measure = "_".join(re.findall("[a-z]+", match["measure"].lower()))
+        return Measurement(column, f"{marker.replace(' ', '_')}_{measure}", marker)
+    if match := _MORPHOLOGY.fullmatch(skeleton(column)):
+        return Measurement(column, f"{match[1]}_{match[2]}{_UNITS[match[2]]}", "morphology")
+    if column.endswith(("+", "-")):  # A phenotype call, such as "CD3+ FOXP3+".
+        return Measurement(column, column.replace(" ", "_"))
+    return None

@@ -1,0 +1,48 @@
+"""What the columns of a cell table mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from warehouse.readers.names import fold
+from warehouse.readers.table import Table
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A column of the file, the name that it has in the warehouse, and the marker that it is about."""
+
+    column: str
+    name: str
+    marker: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    x: tuple[str, str]
+    """The columns of a cell's lower and upper edge; the same column twice for a point."""
+    y: tuple[str, str]
+    features: Sequence[Measurement]
+    categories: Sequence[Measurement] = ()
+    image: str | None = None
+    in_microns: bool = False
+    """Whether the file itself says that its coordinates are microns."""
+
+
+def select(table: Table, offered: Sequence[Measurement], wanted: Sequence[str]) -> list[Measurement]:
+    """The measurements that `wanted` asks for by name, marker or pattern, or any column by its header."""
+    chosen: list[Measurement] = []
+    for request in wanted:
+        # Only * and ? are special: brackets are common in headers.
+        pattern = fold(request).replace("[", "[[]")
+        matches = [
+            measurement
+            for measurement in offered
+            for name in (measurement.column, measurement.name, measurement.marker)
+            if name and fnmatchcase(fold(name), pattern)
+        ]
+        if not matches:
+            column = table.column(request)
+            matches = [known for known in offered if known.column == column] or [Measurement(column, column)]
+        chosen += matches
+    return list(dict.fromkeys(chosen))

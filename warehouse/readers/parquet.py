@@ -1,0 +1,43 @@
+"""Parquet files."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+SUFFIXES = (".parquet", ".pq")
+BATCH_ROWS = 131_072
+HEAD_ROWS = 200
+
+
+class Parquet:
+    usual_decimal: str | None = "."
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with pq.ParquetFile(path) as file:
+            self.header: list[str] = file.schema_arrow.names
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        with pq.ParquetFile(self._path) as file:
+            first = next(file.iter_batches(HEAD_ROWS), None)
+        rows = zip(*(column.to_pylist() for column in first.columns), strict=True) if first else []
+        return [["" if value is None else str(value) for value in row] for row in rows]
+
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
+        names = [self.header[position] for position in positions]
+        done = 0
+        with pq.ParquetFile(self._path) as file:
+            for batch in file.iter_batches(BATCH_ROWS, columns=names):
+                yield np.arange(len(batch)) + done + 1, [_plain(batch[name]) for name in names]
+                done += len(batch)
+
+
+def _plain(column: pa.Array) -> pa.Array:
+    """Numbers as they are, and anything else as ordinary text."""
+    is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return column if is_numeric else column.cast(pa.string())

@@ -1,0 +1,53 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from warehouse.errors import StudyError, listing, suggestion
+from warehouse.readers.names import fold, skeleton
+from warehouse.readers.table import find_header
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+HEAD_ROWS = 200
+
+
+class Spreadsheet:
+    usual_decimal: str | None = "."
+
+    def __init__(self, path: Path, label: str, sheet: str | None, expected: Sequence[str]) -> None:
+        try:
+            with CalamineWorkbook.from_path(path) as workbook:
+                names = [name for name in workbook.sheet_names if not sheet or fold(name) == fold(sheet)]
+                if sheet and not names:
+                    raise StudyError(f"{label} has no sheet {sheet!r}. {suggestion(sheet, workbook.sheet_names)}")
+                sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        except CalamineError as error:
+            raise StudyError(f"{label} cannot be opened as a workbook ({error}). Save it again.") from None
+
+        tables = {}
+        for name, cells in sheets.items():
+            rows = [[_as_text(cell) for cell in row] for row in cells]
+            if found := find_header(rows[:HEAD_ROWS], expected):
+                tables[name] = (rows[found[0]], rows[found[1] :], found[1])
+        if not tables:
+            raise StudyError(f"{label} is empty.")
+        wanted = set(map(skeleton, expected))
+        matching = [name for name, table in tables.items() if wanted and wanted <= set(map(skeleton, table[0]))]
+        if len(matching) > 1:
+            raise StudyError(f"{label}: the sheets {listing(matching)} all fit. State the `sheet:` in study.yml.")
+        self.sheet = matching[0] if matching else max(tables, key=lambda name: len(tables[name][1]))
+        self.header, self._rows, self._rows_above = tables[self.sheet]
+        self.head = self._rows[:HEAD_ROWS]
+
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
+        columns = [pa.array([row[position] for row in self._rows], pa.string()) for position in positions]
+        yield np.arange(len(self._rows)) + self._rows_above + 1, columns
+
+
+def _as_text(cell: object) -> str:
+    """As the sheet shows it: a workbook stores patient 7 as the number 7.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

@@ -1,0 +1,165 @@
+"""A table in any file format: its columns by name, and its rows in batches."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from warehouse.errors import StudyError, listing, suggestion
+from warehouse.readers import numbers
+from warehouse.readers.names import fold, skeleton
+
+MAX_COLUMNS = 30_000
+
+# "none" and "unknown" are left out: as categories they mean something.
+MISSING = ["", "na", "n/a", "#n/a", "#na", "n.a.", "nan", "null", "<na>", "--", "'--", "-", "."]
+_PLACEHOLDER = r"^\[(not [a-z]+|unknown|discrepancy|completed|pending)\]$|^#(null|div/0|value|ref|num)!$"
+
+
+class Source(Protocol):
+    """What a file format has to give."""
+
+    header: list[str]
+    head: list[list[str]]
+    """The first rows under the header, as text."""
+    usual_decimal: str | None
+    """The decimal mark of such files, for when the values themselves do not show it."""
+
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
+        """Row numbers as a spreadsheet would show them, and the columns at `positions`."""
+
+
+class Table:
+    def __init__(self, label: str, source: Source, decimal: str | None) -> None:
+        if len(source.header) > MAX_COLUMNS:
+            raise StudyError(f"{label} has {len(source.header):,} columns. The limit is {MAX_COLUMNS:,}.")
+        self.label = label
+        self._source = source
+        self._stated_decimal = decimal
+        names = [" ".join(name.split()) for name in source.header]
+        self._positions = {name: position for position, name in enumerate(names) if name}
+        self._repeats = Counter(names)
+        self.columns = list(self._positions)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        return self._stated_decimal or numbers.decimal_mark(self._source.head, self._source.usual_decimal)
+
+    def find(self, name: str) -> str | None:
+        """The column that `name` means: the same text, else the same but for case and punctuation."""
+        if name in self._positions:
+            return name
+        for form in (fold, skeleton):
+            matches = [column for column in self.columns if form(column) == form(name)]
+            if len(matches) > 1:
+                raise StudyError(f"{self.label}: {name!r} could mean {listing(matches)}. Spell it exactly.")
+            if matches and form(name):
+                return matches[0]
+        return None
+
+    def column(self, name: str) -> str:
+        if found := self.find(name):
+            return found
+        raise StudyError(f"{self.label} has no column {name!r}. {suggestion(name, self.columns)}")
+
+    def sample(self, column: str) -> list[str]:
+        """The values, other than missing ones, in a column's first rows."""
+        position = self._positions[column]
+        values = pa.array([row[position] for row in self._source.head if position < len(row)], pa.string())
+        return tidy_text(values).drop_null().to_pylist()
+
+    def batches(self, columns: Sequence[str]) -> Iterator["Rows"]:
+        """The rows that have a value in any of `columns`."""
+        columns = list(dict.fromkeys(columns))
+        for column in columns:
+            if self._repeats[column] > 1:
+                raise StudyError(f"{self.label} has more than one column {column!r}. Rename the others.")
+        for row_numbers, arrays in self._source.batches([self._positions[column] for column in columns]):
+            filled = _filled(arrays)
+            if not filled.all():
+                row_numbers, arrays = row_numbers[filled], [array.filter(filled) for array in arrays]
+            if len(row_numbers):
+                yield Rows(self, row_numbers, dict(zip(columns, arrays, strict=True)))
+
+    def read(self, columns: Sequence[str]) -> "Rows":
+        batches = list(self.batches(columns))
+        if not batches:
+            raise StudyError(f"{self.label} has no rows under its header.")
+        return Rows(
+            self,
+            np.concatenate([batch.row_numbers for batch in batches]),
+            {column: pa.concat_arrays([batch.arrays[column] for batch in batches]) for column in columns},
+        )
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: Table
+    row_numbers: np.ndarray
+    arrays: dict[str, pa.Array]
+
+    def place(self, index: int, column: str) -> str:
+        return f"{self.table.label}, row {self.row_numbers[index]}, column {column!r}"
+
+    def text(self, column: str) -> pa.Array:
+        encoded = self.arrays[column].cast(pa.string()).dictionary_encode()
+        return tidy_text(encoded.dictionary).take(encoded.indices)
+
+    def numbers(self, column: str) -> pa.Array:
+        """A column as doubles, null where the value is missing."""
+        values = self.arrays[column]
+        try:
+            is_plain = not pa.types.is_string(values.type) or self.table.decimal == "."
+            parsed = numbers.parse_plain(values) if is_plain else None
+            return numbers.parse(self.text(column), self.table.decimal) if parsed is None else parsed
+        except numbers.NotANumber as problem:
+            value = values[problem.index].as_py()
+            raise StudyError(f"{self.place(problem.index, column)}: {value!r} {problem}") from None
+
+
+def tidy_text(values: pa.Array) -> pa.Array:
+    """Single-spaced and trimmed, and null for each spelling of a missing value."""
+    spaced = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"[\s\x{a0}]+", " ")
+    trimmed = pc.utf8_trim_whitespace(spaced)
+    lower = pc.utf8_lower(trimmed)
+    missing = pc.or_(pc.is_in(lower, pa.array(MISSING)), pc.match_substring_regex(lower, _PLACEHOLDER))
+    return pc.if_else(missing, None, trimmed)
+
+
+def _filled(arrays: Sequence[pa.Array]) -> np.ndarray:
+    filled = np.zeros(len(arrays[0]), dtype=bool)
+    for array in arrays:
+        if pa.types.is_string(array.type):
+            present = pc.not_equal(pc.utf8_trim_whitespace(array), "").fill_null(False)
+        else:
+            present = array.is_valid()
+        filled |= present.to_numpy(zero_copy_only=False)
+        if filled.all():
+            break
+    return filled
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> tuple[int, int] | None:
+    """The index of the header among a file's first rows, and of the first row of data.
+
+    The header is the first row with all the `expected` names, or else the first that is nearly as
+    full as any. Titles and cBioPortal's `#` rows above it, and Biotab's two more below, are passed over.
+    """
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    full = [index for index, width in enumerate(widths) if width and width >= 0.75 * max(widths)]
+    wanted = {skeleton(name) for name in expected}
+    named = (index for index, row in enumerate(rows) if wanted and wanted <= set(map(skeleton, row)))
+    uncommented = (index for index in full if not re.match(r"#.", rows[index][0]))
+    header = next(named, next(uncommented, full[0] if full else None))
+    if header is None:
+        return None
+    for below in (1, 2):
+        if header + below < len(rows) and any(cell.startswith("CDE_ID:") for cell in rows[header + below]):
+            return header, header + below + 1
+    return header, header + 1
