@@ -68,16 +68,19 @@ def print_cohort(study: Study) -> None:
                 """
                 select coalesce(endpoint, excluded_from) as excluded_from, unit, reason, sum(n) as n,
                     if(sum(n) = 1, '', 's') as s,
-                    coalesce(' (' || array_to_string(min(coalesce(image_id, patient_id), 3), ', ')
+                    coalesce(' (' || array_to_string(min(example, 3), ', ')
                         || if(count(*) > 3, ', ...', '') || ')', '') as examples
-                from exclusions group by 1, 2, 3 order by n desc, 1, 2, 3 limit 20
+                from (select *, concat_ws(': ', coalesce(image_id, patient_id), detail) as example from exclusions)
+                group by 1, 2, 3 order by n desc, 1, 2, 3 limit 20
                 """,
             )
         ]
         lines += [
             "The reported stage of {n:,} patients disagrees with their T, N and M. It is kept; see "
             "patients.stage_disagrees.".format(**row)
-            for row in rows(connection, "select count_if(stage_disagrees) as n from patients having bool_or(stage_disagrees)")
+            for row in rows(
+                connection, "select count_if(stage_disagrees) as n from patients having bool_or(stage_disagrees)"
+            )
         ]
     print("\n".join(lines))
 

@@ -105,9 +105,7 @@ def report(study: StudyFolder = HERE) -> None:
 
 @app.command()
 def sql(
-    query: str,
-    output_format: Annotated[Format, typer.Option("--format")] = Format.table,
-    study: StudyFolder = HERE,
+    query: str, output_format: Annotated[Format, typer.Option("--format")] = Format.table, study: StudyFolder = HERE
 ) -> None:
     """Query the warehouse, read-only."""
     from cli.query import print_query

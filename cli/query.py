@@ -22,33 +22,38 @@ def print_query(study: Study, query: str, output_format: str) -> None:
         raise StudyError("Parquet is not text. Send it to a file: oncomart sql ... --format parquet > result.parquet")
     with study.connect() as connection:
         try:
-            result = connection.sql(query)
-            if result is not None:
-                _WRITERS[output_format](result)
+            _WRITERS[output_format](connection, query)
         except duckdb.Error as error:
             raise StudyError(str(error)) from None
 
 
-def _table(result: duckdb.DuckDBPyRelation) -> None:
-    result.show(max_rows=_SHOWN_ROWS, max_width=None if sys.stdout.isatty() else 10_000)
+def _table(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+    if (result := connection.sql(query)) is not None:
+        result.show(max_rows=_SHOWN_ROWS, max_width=None if sys.stdout.isatty() else 10_000)
 
 
-def _csv(result: duckdb.DuckDBPyRelation) -> None:
+def _csv(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(inert, result.columns))
-    while rows := result.fetchmany(_BATCH_ROWS):
+    writer.writerow(map(inert, _start(connection, query)))
+    while rows := connection.fetchmany(_BATCH_ROWS):
         writer.writerows(map(inert, row) for row in rows)
 
 
-def _json(result: duckdb.DuckDBPyRelation) -> None:
-    separator, columns = "", result.columns
+def _json(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+    columns, separator = _start(connection, query), ""
     sys.stdout.write("[")
-    while rows := result.fetchmany(_BATCH_ROWS):
+    while rows := connection.fetchmany(_BATCH_ROWS):
         for row in rows:
             record = dict(zip(columns, map(_json_value, row), strict=True))
             sys.stdout.write(f"{separator}\n{json.dumps(record, default=str, ensure_ascii=False)}")
             separator = ","
     sys.stdout.write("\n]\n")
+
+
+def _start(connection: duckdb.DuckDBPyConnection, query: str) -> list[str]:
+    """Run the query, and give its columns' names."""
+    connection.execute(query)
+    return [column[0] for column in connection.description or []]
 
 
 def _json_value(value: Any) -> Any:
@@ -58,9 +63,11 @@ def _json_value(value: Any) -> Any:
     return value
 
 
-def _parquet(result: duckdb.DuckDBPyRelation) -> None:
+def _parquet(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     import pyarrow.parquet as pq
 
+    if (result := connection.sql(query)) is None:
+        raise StudyError("That statement gives no rows to write.")
     batches = result.to_arrow_reader()
     with pq.ParquetWriter(sys.stdout.buffer, batches.schema) as writer:
         for batch in batches:

@@ -73,7 +73,9 @@ def _train_each(study: Study, choices: Sequence[Choice], endpoint: str) -> dict[
         try:
             build(study)
         except StudyError as error:
-            raise StudyError(f"{error}\nThe training is saved in {study.runs}; `oncomart build` will load it.") from None
+            raise StudyError(
+                f"{error}\nThe training is saved in {study.runs}; `oncomart build` will load it."
+            ) from None
         log_summary_metrics(study, run_ids)
     console.print_results(study)
     return refusals

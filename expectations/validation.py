@@ -41,11 +41,7 @@ class Validator:
         self._batches = asset.add_batch_definition_whole_dataframe("whole")
 
     def validate(
-        self,
-        suite: str,
-        frame: pd.DataFrame,
-        checks: Sequence[Check],
-        headers: Mapping[str, str] | None = None,
+        self, suite: str, frame: pd.DataFrame, checks: Sequence[Check], headers: Mapping[str, str] | None = None
     ) -> list[Finding]:
         """Run `checks`. `headers` gives the name that a column of the frame has in the user's file."""
         frame = frame.reset_index(drop=True)

@@ -70,5 +70,7 @@ def out_of_date(study: Study, choices: Sequence[Choice], endpoint: str) -> list[
 
 def _current_settings(study: Study, endpoint: str) -> dict[str, tuple[str, dict[str, object]]]:
     with study.connect() as connection:
-        rows = connection.execute("select model, plugin, settings from runs where is_current and endpoint = ?", [endpoint])
+        rows = connection.execute(
+            "select model, plugin, settings from runs where is_current and endpoint = ?", [endpoint]
+        )
         return {model: (plugin, json.loads(settings)) for model, plugin, settings in rows.fetchall()}

@@ -99,7 +99,9 @@ def _graphs(connection: duckdb.DuckDBPyConnection) -> CellGraphs | None:
 
     places = np.zeros(len(features), np.int32)
     places[keys] = np.arange(len(keys))
-    edges = connection.sql("select src::integer as src, dst::integer as dst, weight::float as weight from cell_edges").fetchnumpy()
+    edges = connection.sql(
+        "select src::integer as src, dst::integer as dst, weight::float as weight from cell_edges"
+    ).fetchnumpy()
     ends = np.column_stack([places[edges["src"]], places[edges["dst"]]])
     tiles = tiles.with_edges(torch.from_numpy(ends), torch.from_numpy(edges["weight"]))
     return CellGraphs(tiles, owners, names, connection.sql("select max(radius_um) from images").fetchall()[0][0])
@@ -115,6 +117,8 @@ def _feature_matrix(connection: duckdb.DuckDBPyConnection, names: Sequence[str],
 
 def _cell_order(cells: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
     """By tile, then position; cells at one point by a sum of their features."""
-    tie_break = np.einsum("cf,f->c", np.nan_to_num(features), np.arange(2, features.shape[1] + 2, dtype=np.float32) ** 0.5)
+    tie_break = np.einsum(
+        "cf,f->c", np.nan_to_num(features), np.arange(2, features.shape[1] + 2, dtype=np.float32) ** 0.5
+    )
     tile = cells["image_number"] << 32 | cells["tile_number"]
     return np.lexsort((tie_break[cells["cell_key"]], cells["y_um"], cells["x_um"], tile))

@@ -79,7 +79,9 @@ class _Run:
         done = len(folders) - len(pending)
         if done:
             log.info("%s: resuming after %d of %d folds.", self._choice.name, done, len(folders))
-        with tqdm(desc=self._choice.name, total=len(folders), initial=done, unit="fold", disable=None, leave=False) as bar:
+        with tqdm(
+            desc=self._choice.name, total=len(folders), initial=done, unit="fold", disable=None, leave=False
+        ) as bar:
             for key in pending:
                 self._fold(*key, folders[key], bar)
                 bar.update()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from statistics import harmonic_mean
 
 import duckdb
 
@@ -34,10 +35,11 @@ def require_enough_labels(connection: duckdb.DuckDBPyConnection, endpoint: str, 
     )
     outcomes = [row[:2] for row in rows]
     options = {pair: _counts(outcomes, scheme, *pair) for pair in combinations(_ROUND_MONTHS, 2)}
-    # The smallest class as large as can be, and then the most patients labelled.
-    best = max(options, key=lambda pair: (min(options[pair]), sum(options[pair])))
-    if min(options[best]) < fewest:
+    enough = [pair for pair, sizes in options.items() if min(sizes) >= fewest]
+    if not enough:
         raise StudyError(f"{message} No thresholds give that many. Use a model without labels, such as composition.")
+    # A contrast between classes is most precise when the harmonic mean of their sizes is largest.
+    best = max(enough, key=lambda pair: harmonic_mean(options[pair]))
     raise StudyError(
         f"{message} In study.yml, `labels: {{{scheme}: [{best[0]}, {best[1]}]}}` would give "
         f"{_worded(scheme, options[best])}."

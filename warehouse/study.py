@@ -72,9 +72,7 @@ class Study:
         if not self.warehouse.exists():
             raise StudyError(f"{self.root} has no warehouse yet. Run `oncomart build`.")
         try:
-            connection = duckdb.connect(
-                self.warehouse, read_only=True, config={"autoinstall_known_extensions": False}
-            )
+            connection = duckdb.connect(self.warehouse, read_only=True, config={"autoinstall_known_extensions": False})
         except duckdb.Error as error:
             advice = (
                 "Another program has it open for writing. Close that, or open it read-only there"

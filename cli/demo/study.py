@@ -36,14 +36,15 @@ models:
 """
 
 
-def write_demo(folder: Path, patients: int = 172, cells: int = 1500, seed: int = 0) -> None:
+def write_demo(folder: Path, patients: int = 172, cells: int = 2000, seed: int = 0) -> None:
     """`cells` is the mean for a patient. A folder that already holds the demo is left as it is."""
     config = folder / "study.yml"
     if config.exists() and config.read_bytes().startswith(_MARK.encode()):
         return
     ours = {"cells", "simulated_clinical.xlsx"}
     if folder.exists() and (
-        {path.name for path in folder.iterdir()} - ours or any(not p.name.startswith("SIM-") for p in folder.glob("cells/*"))
+        {path.name for path in folder.iterdir()} - ours
+        or any(not p.name.startswith("SIM-") for p in folder.glob("cells/*"))
     ):
         raise StudyError(f"{folder} holds other files. Name a new or empty folder for the demo.")
     (folder / "cells").mkdir(parents=True, exist_ok=True)
@@ -59,7 +60,7 @@ def write_demo(folder: Path, patients: int = 172, cells: int = 1500, seed: int =
 def simulate_patients(rng: np.random.Generator, patients: int) -> pd.DataFrame:
     stage = rng.choice(len(_STAGES), patients, p=np.array(list(_STAGES.values())) / 100)
     infiltration = rng.beta(0.8, 0.8, patients)
-    log_hazard = 0.25 * (stage - 4) - 3.0 * (infiltration - 0.5)
+    log_hazard = 0.25 * (stage - 4) - 4.0 * (infiltration - 0.5)
     death = 50 * (rng.exponential(size=patients) / np.exp(log_hazard)) ** (1 / 1.1)
     follow_up = np.minimum(rng.uniform(55, 88, patients), rng.exponential(350, patients))
     return pd.DataFrame(

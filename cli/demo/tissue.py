@@ -54,7 +54,7 @@ def halo_export(rng: np.random.Generator, image: str, positions_um: np.ndarray, 
         columns[f"{axis}Max"] = ((centres + half) / MICRONS_PER_PIXEL).round().astype(int)
     for marker, (compartment, shares) in _PANEL.items():
         is_positive = (rng.random(cells) < np.array(shares)[types]).astype(int)
-        staining = rng.lognormal(0, 0.25)  # Differs between patients, and says nothing of their outcome.
+        staining = rng.lognormal(0, 0.15)  # Differs between patients, and says nothing of their outcome.
         columns[f"{marker} Positive"] = is_positive
         for part in ("Nucleus", "Cytoplasm"):
             brightness = 1 + is_positive * (9 if part == compartment else 1.5)

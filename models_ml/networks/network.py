@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 from torch import Tensor, nn
@@ -55,7 +55,7 @@ class Block(nn.Module):
     def forward(self, x: Tensor, adjacency: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """(B, N, F), (B, N, N), (B,) to the same for the K kept cells, and the readout (B, 2W)."""
         mixing = self._mixing(adjacency).to(x.dtype)
-        layers = [(layer.weight.to(x.dtype), layer.bias.to(x.dtype)) for layer in self.layers.children()]
+        layers = [(layer.weight.to(x.dtype), layer.bias.to(x.dtype)) for layer in _linear(self.layers)]
         pool = self._top_k if self.architecture.pooling == "topk" else self._self_attention
         h, scores, kept = pool(x, mixing, adjacency, sizes, layers)
 
@@ -146,6 +146,10 @@ class CellGraphNetwork(nn.Module):
             x, adjacency, sizes, readout = block(x, adjacency, sizes)
             readouts.append(readout)
         h = torch.stack(readouts).sum(0)
-        for layer in self.hidden.children():
+        for layer in _linear(self.hidden):
             h = self.dropout(DenseRelu.apply(h, layer.weight.to(h.dtype), layer.bias.to(h.dtype), None))
         return self.output(h.to(self.output.weight.dtype))
+
+
+def _linear(layers: nn.ModuleList) -> list[nn.Linear]:
+    return cast(list[nn.Linear], list(layers))

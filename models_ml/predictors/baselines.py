@@ -39,7 +39,9 @@ class Stage(TablePredictor[Settings]):
         return patients.tables["stage"]
 
     def fit(self, fold: Fold) -> Model:
-        return StageOrder() if "stage_order" in self.table(fold.sample.patients) else self.fit_ridge(fold, LIGHT_PENALTY)
+        return (
+            StageOrder() if "stage_order" in self.table(fold.sample.patients) else self.fit_ridge(fold, LIGHT_PENALTY)
+        )
 
     def load(self, folder: Path) -> Model:
         return StageOrder() if "ranks_by" in read_json(folder / MODEL_FILE) else super().load(folder)

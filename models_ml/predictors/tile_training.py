@@ -58,7 +58,9 @@ def train_classifier(
         device=device,
         precision={"fp32": torch.float32, "bf16": torch.bfloat16}.get(settings.precision, fastest_precision(device)),
         seed=fold.seed + settings.seed,
-        **settings.model_dump(include={"learning_rate", "weight_decay", "batch_size", "epochs", "patience", "jitter_um"}),
+        **settings.model_dump(
+            include={"learning_rate", "weight_decay", "batch_size", "epochs", "patience", "jitter_um"}
+        ),
     )
     try:
         network, epoch = fit_network(

@@ -14,7 +14,9 @@ from warehouse.readers.clinical import Clinical, status_form
 
 def check_everything(config: Config, clinical: Mapping[str, Clinical], images: pd.DataFrame) -> list[Finding]:
     validator = Validator()
-    findings = [finding for cohort in config.clinical for finding in _cohort(validator, cohort, clinical[cohort.cohort])]
+    findings = [
+        finding for cohort in config.clinical for finding in _cohort(validator, cohort, clinical[cohort.cohort])
+    ]
     patients = pd.concat(
         pd.DataFrame({"patient_id": cohort.id_prefix + frame["patient_id"], "place": frame["place"]})
         for cohort in config.clinical

@@ -45,7 +45,7 @@ def profile_file(
 
 def _counts(connection: duckdb.DuckDBPyConnection, measured: list[str]) -> dict[int, dict[str, Any]]:
     ranges = "".join(f", min({name}) as min_{name}, max({name}) as max_{name}" for name in measured)
-    profiles = connection.execute(f"""
+    profiles = connection.sql(f"""
         select
             raw_image_key,
             count(x_min + x_max + y_min + y_max) as cell_count,

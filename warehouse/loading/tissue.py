@@ -50,7 +50,9 @@ def load_tissue(study: Study, inventory: Inventory) -> Tissue:
         log.info("Cell tables: %d read, %d unchanged.", len(unread), len(tables) - len(unread))
 
     files = [read_json(folder / f"{table.key}.json") for table in tables]
-    samples = {source.samples: _sample_map(inventory, source.samples) for source in study.config.cells if source.samples}
+    samples = {
+        source.samples: _sample_map(inventory, source.samples) for source in study.config.cells if source.samples
+    }
     rows = [
         _image(study, table, file, image, samples[table.source.samples] if table.source.samples else None)
         for table, file in zip(tables, files, strict=True)

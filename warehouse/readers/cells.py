@@ -92,7 +92,9 @@ def read_cells(path: Path, label: str, source: CellSource, file_key: str, target
         class_columns = [measurement.column for measurement in classes.values()]
         images = _ImageIndex(file_key, layout.image, patient)
 
-        with pq.ParquetWriter(target, schema, use_dictionary=list(classes), write_statistics=["raw_image_key"]) as writer:
+        with pq.ParquetWriter(
+            target, schema, use_dictionary=list(classes), write_statistics=["raw_image_key"]
+        ) as writer:
             for rows in table.batches([*number_columns, *class_columns, *images.columns]):
                 arrays = [images.keys(rows), rows.row_numbers]
                 arrays += [*map(rows.numbers, number_columns), *map(rows.text, class_columns)]

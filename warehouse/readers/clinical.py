@@ -89,7 +89,7 @@ def _outcomes(rows: Rows, name: str, endpoint: Endpoint, cohort: Cohort) -> pd.D
     if endpoint.censored_time:
         # Each patient has one of the two times that counts; the other is often a stale or filler value.
         is_censored = ~event.fillna(True).astype(bool)
-        time, censored_time = time.mask(is_censored), _numbers(rows, endpoint.censored_time).where(is_censored)
+        time, censored_time = (time.mask(is_censored), _numbers(rows, endpoint.censored_time).where(is_censored))
     return pd.DataFrame({"time": time, "censored_time": censored_time, "status": status, "event": event})
 
 

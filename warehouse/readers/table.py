@@ -26,10 +26,12 @@ class Source(Protocol):
     """What a file format has to give."""
 
     header: list[str]
-    head: list[list[str]]
-    """The first rows under the header, as text."""
     usual_decimal: str | None
     """The decimal mark of such files, for when the values themselves do not show it."""
+
+    @property
+    def head(self) -> list[list[str]]:
+        """The first rows under the header, as text."""
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         """Row numbers as a spreadsheet would show them, and the columns at `positions`."""

@@ -67,4 +67,7 @@ def _groupings(patients: pd.DataFrame) -> dict[str, pd.Categorical]:
         return {"grade": grades} | {name: ordered_stages(patients, name) for name in ("tnm2", "tnm3", "tnm6")}
     stages = ordered_stages(patients, "tnm2")
     levels = [f"{grade}, {stage}" for stage in stages.categories for grade in grades.categories]
-    return {"grade": grades, "grade + tnm2": pd.Categorical(patients["grade"] + ", " + patients["tnm2"].astype("string"), levels)}
+    return {
+        "grade": grades,
+        "grade + tnm2": pd.Categorical(patients["grade"] + ", " + patients["tnm2"].astype("string"), levels),
+    }

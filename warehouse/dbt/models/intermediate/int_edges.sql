@@ -1,11 +1,12 @@
 {{ config(materialized='incremental', pre_hook="{{ drop_departed_images('edges_key') }}") }}
 
+{% set radius_um = setting('radius_um') ~ '::double' %}
+
 with images as (
     select
         cells_key,
         edges_key,
-        radius_um,
-        row_number() over (order by edges_key) as image_number
+        row_number() over (order by edges_key) << 42 as first_bucket
     from {{ ref('int_images') }}
     where {{ is_new_image('edges_key') }}
 ),
@@ -14,45 +15,45 @@ with images as (
 cells as not materialized (
     select
         images.edges_key,
-        images.radius_um,
         cells.source_row,
         cells.x_um,
         cells.y_um,
-        (images.image_number << 42)
-        + floor(cells.x_um / (images.radius_um + 1e-6))::bigint * (1 << 21)
-        + floor(cells.y_um / (images.radius_um + 1e-6))::bigint as bucket
+        images.first_bucket
+        + floor(cells.x_um / ({{ radius_um }} + 1e-6))::bigint * (1 << 21)
+        + floor(cells.y_um / ({{ radius_um }} + 1e-6))::bigint as bucket
     from {{ ref('int_cells') }} as cells
     inner join images on cells.cells_key = images.cells_key
 ),
 
--- A cell's own bucket and four of the eight around it, so that each pair is met once.
+-- The later rows of a cell's own bucket, and four of the eight buckets around it: each pair is met once.
+steps as (
+    select unnest([0, 1, (1 << 21) - 1, 1 << 21, (1 << 21) + 1]::bigint[]) as step
+),
+
 probes as (
     select
-        *,
-        unnest([0, 1, (1 << 21) - 1, 1 << 21, (1 << 21) + 1]) as step
+        cells.edges_key,
+        cells.source_row,
+        cells.x_um,
+        cells.y_um,
+        cells.bucket + steps.step as bucket,
+        if(steps.step = 0, cells.source_row, -1) as after_row
     from cells
+    cross join steps
 ),
+
+{% set squared_um2 = '(a.x_um - b.x_um) * (a.x_um - b.x_um) + (a.y_um - b.y_um) * (a.y_um - b.y_um)' %}
 
 pairs as (
     select
-        probes.edges_key,
-        probes.radius_um,
-        least(probes.source_row, cells.source_row) as src_row,
-        greatest(probes.source_row, cells.source_row) as dst_row,
-        sqrt(
-            (probes.x_um - cells.x_um) * (probes.x_um - cells.x_um)
-            + (probes.y_um - cells.y_um) * (probes.y_um - cells.y_um)
-        ) as distance_um
-    from probes
-    inner join cells on probes.bucket + probes.step = cells.bucket and probes.edges_key = cells.edges_key
-    where probes.step > 0 or probes.source_row < cells.source_row
+        a.edges_key,
+        if(a.source_row < b.source_row, a.source_row, b.source_row) as src_row,
+        if(a.source_row < b.source_row, b.source_row, a.source_row) as dst_row,
+        sqrt({{ squared_um2 }}) as distance_um
+    from probes as a
+    inner join cells as b on a.bucket = b.bucket and a.after_row < b.source_row
+    -- The allowance keeps a pair that is exactly on the boundary but for rounding.
+    where {{ squared_um2 }} <= pow({{ radius_um }} + 1e-9, 2)
 )
 
-select
-    edges_key,
-    src_row,
-    dst_row,
-    least(distance_um, radius_um) as distance_um
-from pairs
--- The allowance keeps a pair that is exactly on the boundary but for rounding.
-where distance_um <= radius_um + 1e-9
+select * from pairs

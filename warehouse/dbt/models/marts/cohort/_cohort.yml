@@ -122,6 +122,7 @@ models:
       - {name: cells, description: "How many cells go with them."}
       - {name: excluded_from, description: "What they take no part in."}
       - {name: reason, description: "Why."}
+      - {name: detail, description: "The stage as typed, or the column's name."}
 
   - name: data_checks
     description: One row an expectation that the loaded files were held to.

@@ -29,12 +29,13 @@ without_stage as (
     select
         'patient' as unit,
         patient_id,
-        'analyses with stage' as excluded_from,
+        if(stage_basis = 'group', 'analyses with stage', 'Cox models with stage') as excluded_from,
         case
             when stage_as_typed is null then 'no stage'
-            when stage_basis = 'group' then 'no stage group follows from ' || stage_as_typed
-            else 'T, N or M is unknown in ' || stage_as_typed
-        end as reason
+            when stage_basis = 'group' then 'stage is not understood, or gives no group'
+            else 'T, N or M is unknown'
+        end as reason,
+        stage_as_typed as detail
     from patients
     where
         (stage_basis = 'group' and stage_group is null)
@@ -88,7 +89,8 @@ unused_columns as (
     select
         'column' as unit,
         'cell features' as excluded_from,
-        measurement || ' has one value in each image, so it does not describe cells' as reason
+        'has one value in each image, so it does not describe cells' as reason,
+        measurement as detail
     from {{ ref('stg_measurements') }}
     where is_patient_level
 ),
@@ -115,5 +117,6 @@ select
     coalesce(n, 1) as n,
     cells,
     excluded_from,
-    reason
+    reason,
+    detail
 from everything

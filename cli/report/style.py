@@ -1,0 +1,23 @@
+"""One look for all figures."""
+
+from typing import Any
+
+from cycler import cycler
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+GRADE_COLOURS = {"long": COLOURS[0], "low": COLOURS[0], "medium": COLOURS[4], "short": COLOURS[1], "high": COLOURS[1]}
+GREY = "#8a8a8a"
+
+SETTINGS: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9.5,
+    "figure.constrained_layout.use": True,
+    "font.size": 8.5,
+    "legend.frameon": False,
+    "savefig.bbox": "tight",
+    "svg.hashsalt": "oncomart",
+    "text.parse_math": False,  # A dollar sign in a user's name for something is only a dollar sign.
+}

@@ -1,0 +1,60 @@
+"""Put the sections together, and replace the study's report with them."""
+
+from collections.abc import Mapping
+from datetime import date
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cli import console, wording
+from cli.report import classification, cohort, comparison, cox, kaplan_meier, runs, style, tissue
+from cli.report.page import Sources
+from warehouse.storage import read_json, remove, write_json
+from warehouse.study import Study
+
+_SECTIONS = (comparison, cohort, tissue, classification, kaplan_meier, cox, runs)
+
+
+def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
+    """`refusals` says, by model, why one that was asked for is absent."""
+    draft = study.internal / "report"
+    with study.lock("report"):
+        remove(draft)
+        draft.mkdir()
+        with study.connect() as connection, matplotlib.rc_context(style.SETTINGS):
+            sources = Sources(study, connection, console.results(connection, study), draft)
+            sections = [module.section(sources) for module in _SECTIONS]
+        verdicts = {
+            f"Endpoint {endpoint}, cohort {name}": [wording.verdict(result) for result in results]
+            for (endpoint, name), results in groupby(sources.results, lambda row: (row["endpoint"], row["cohort"]))
+        }
+        templates = Environment(loader=PackageLoader("cli.report", "."), autoescape=True, undefined=StrictUndefined)
+        page = templates.get_template("page.html").render(
+            title=study.config.title or study.root.name,
+            simulated=wording.SIMULATED if study.config.simulated else None,
+            verdicts=verdicts,
+            refusals=refusals,
+            sections=[section for section in sections if section.parts],
+            made=f"oncomart {version('oncomart')}, {date.today().isoformat()}",
+        )
+        (draft / "index.html").write_text(page, encoding="utf-8")
+        _publish(study, draft)
+    return study.report / "index.html"
+
+
+def _publish(study: Study, draft: Path) -> None:
+    """Replace the files of the last report, and leave any that the user put beside them."""
+    record = study.internal / "report_files.json"
+    earlier = read_json(record).get("files", [])
+    names = [path.relative_to(draft).as_posix() for path in sorted(draft.rglob("*")) if path.is_file()]
+    write_json(record, {"files": sorted({*earlier, *names})})
+    for name in names:
+        (study.report / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(study.report / name)
+    for name in set(earlier) - set(names):
+        (study.report / name).unlink(missing_ok=True)
+    write_json(record, {"files": names})
+    remove(draft)
