@@ -1,11 +1,7 @@
 with means as (
     select
         images.patient_id,
-        [
-            {%- for column in feature_columns() %}
-                avg({{ column.sql }}),
-            {%- endfor %}
-        ]::double[] as means
+        [{{ feature_columns(aggregate='avg') }}]::double[] as means
     from {{ ref('int_cells') }} as cells
     inner join {{ ref('images') }} as images on cells.cells_key = images.cells_key
     group by images.patient_id

@@ -48,7 +48,7 @@ union all
 select
     'labels/' || scheme as input,
     {{ fingerprint('lower_months, upper_months') }} as fingerprint
-from (select distinct scheme, lower_months, upper_months from {{ ref('labels') }})
+from (select unnest(schemes, recursive := true) from {{ ref('settings') }})
 group by scheme
 
 union all

@@ -38,8 +38,8 @@ select
     nullif(regexp_extract(edition, '\d+'), '') as edition,
     stage_as_typed,
     nullif(
-        coalesce(['I', 'II', 'III', 'IV'][try_cast(group_parts.major as integer)], group_parts.major)
-        || group_parts.minor,
+        coalesce(['I', 'II', 'III', 'IV'][try_cast(group_parts['major'] as integer)], group_parts['major'])
+        || group_parts['minor'],
         ''
     ) as reported_group,
     nullif(lower(regexp_extract(coalesce(whole, t_letters), '^(Y?[CPR]|Y)T', 1)), '') as stage_prefix,

@@ -52,7 +52,7 @@ without_cells as (
         'no cells' as reason
     from patients
     anti join images using (patient_id)
-    where exists (select 1 from images)
+    where (select count(*) > 0 from all_images)
 ),
 
 unused_images as (

@@ -17,6 +17,16 @@ staged as (
     left join {{ ref('int_derived_stages') }} as derived on patients.patient_id = derived.patient_id
     left join stage_groups as reported on patients.reported_group = reported.stage_group
     left join stage_groups as implied on derived.derived_group = implied.stage_group
+),
+
+basis as (
+    select
+        case
+            when 2 * count(stage_group) > count(coalesce(stage_group, t, n, m)) then 'group'
+            when count(coalesce(t, n, m)) > 0 then 'tnm'
+        end as stage_basis
+    from staged
+    where cohort_role = 'development'
 )
 
 select
@@ -43,13 +53,7 @@ select
     staged.stage_as_typed,
     staged.derived_group,
     coalesce(staged.stage_disagrees, false) as stage_disagrees,
-    case
-        when 2 * count(staged.stage_group) filter (staged.cohort_role = 'development') over ()
-            > count(coalesce(staged.stage_group, staged.t, staged.n, staged.m))
-            filter (staged.cohort_role = 'development') over ()
-            then 'group'
-        when bool_or(coalesce(staged.t, staged.n, staged.m) is not null and staged.cohort_role = 'development') over ()
-            then 'tnm'
-    end as stage_basis
+    basis.stage_basis
 from staged
+cross join basis
 left join stage_groups on staged.stage_group = stage_groups.stage_group

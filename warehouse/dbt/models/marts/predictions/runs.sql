@@ -5,16 +5,17 @@ with runs as (
 used as (
     select
         run_id,
-        unnest(map_entries(inputs::json::map (text, text)), recursive := true)
+        unnest(map_entries(inputs::json::map (text, text))) as input
     from runs
 ),
 
 changed as (
     select
         used.run_id,
-        string_agg(used.key, ', ' order by used.key) as changed_inputs
+        string_agg(used.input['key'], ', ' order by used.input['key']) as changed_inputs
     from used
-    anti join {{ ref('int_fingerprints') }} as present on used.key = present.input and used.value = present.fingerprint
+    anti join {{ ref('int_fingerprints') }} as present
+        on used.input['key'] = present.input and used.input['value'] = present.fingerprint
     group by used.run_id
 )
 

@@ -28,8 +28,9 @@ averaged as (
 stage_runs as (
     select
         endpoints.endpoint,
-        first(runs.run_id order by runs.endpoint = endpoints.endpoint desc, runs.is_first_fold_only asc, runs.run_id asc)
-            as run_id
+        first(
+            runs.run_id order by runs.endpoint = endpoints.endpoint desc, runs.is_first_fold_only asc, runs.run_id asc
+        ) as run_id
     from (select distinct endpoint from {{ ref('outcomes') }}) as endpoints
     cross join {{ ref('runs') }} as runs
     where runs.is_current and runs.plugin = 'stage'

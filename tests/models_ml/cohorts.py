@@ -1,0 +1,52 @@
+"""Simulated cohorts in memory, as the fold runner takes them."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from models_ml.networks.tiles import Tiles
+from models_ml.patients import CellGraphs, Patients
+from models_ml.study_data import StudyData
+from tests.sql import run_models
+
+
+def random_tiles(sizes, features=4, seed=0, dtype=torch.float32):
+    generator = torch.Generator().manual_seed(seed)
+    sizes = torch.tensor(sizes)
+    cells = int(sizes.sum())
+    sides = (11 * sizes.sqrt()).repeat_interleave(sizes)[:, None]
+    positions = torch.rand(cells, 2, generator=generator, dtype=torch.float64) * sides
+    distances = torch.cdist(positions, positions)
+    ends = (distances <= 20).triu(1).nonzero()
+    tiles = Tiles.from_cells(torch.rand(cells, features, generator=generator, dtype=dtype), positions, sizes)
+    return tiles.with_edges(ends, 20 / distances[ends[:, 0], ends[:, 1]].clamp(min=0.5))
+
+
+def with_labels(outcomes):
+    long = run_models(["labels"], {"outcomes": outcomes.reset_index().assign(endpoint="os")})["labels"]
+    return outcomes[["time_months", "event"]].join(long.pivot(index="patient_id", columns="scheme", values="label"))
+
+
+def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **validation):
+    """Nothing in it says anything of survival. The last five patients are external."""
+    rng = np.random.default_rng(seed)
+    ids = pd.Index([f"P{number:03}" for number in range(patients + 5)], name="patient_id")
+    outcomes = pd.DataFrame(
+        {"time_months": rng.uniform(1, 90, patients), "event": rng.random(patients) < 0.7}, ids[:-5]
+    )
+    frame = outcomes.reset_index().assign(endpoint="os", cohort_role="development")
+    splits = run_models(["splits"], {"outcomes": frame, "patients": frame}, **validation)["splits"]
+    stage = ["stage_order"] if has_groups else ["T", "N", "M"]
+    age = np.where(rng.random(len(ids)) < 0.1, np.nan, rng.normal(60, 9, len(ids)))
+    tables = {
+        "stage": pd.DataFrame(rng.integers(0, 4, (len(ids), len(stage))).astype(float), ids, stage),
+        "covariates": pd.DataFrame({"age": age, "sex": rng.choice(["F", "M", None], len(ids))}, ids),
+        "features/composition": pd.DataFrame(rng.dirichlet(np.ones(8), len(ids)), ids, list("abcdefgh")),
+    }
+    graphs = None
+    if has_cells:
+        owners = pd.DataFrame({"patient_id": ids.repeat(rng.integers(1, 4, len(ids)))})
+        tiles = random_tiles(rng.integers(3, 14, len(owners)), seed=seed)
+        graphs = CellGraphs(tiles, owners.assign(tile_id=owners.index.astype(str)), list("abcd"), 20.0)
+    splits = splits.sort_values(["repeat", "fold", "patient_id"])
+    return StudyData(Patients(ids, tables, graphs), with_labels(outcomes), splits, ids[-5:])

@@ -1,0 +1,66 @@
+"""Rules 1 and 4: the patient is the unit of every split, and censoring counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.sql import run_models
+
+
+@pytest.mark.parametrize(
+    ("months", "event", "binary", "ternary"),
+    [
+        (0, True, "short", "short"),
+        (10, False, "censored before the lower threshold", "censored before the lower threshold"),
+        (12, True, "short", "medium"),
+        (24, True, "event between the thresholds", "medium"),
+        (30, False, "censored between the thresholds", "censored between the thresholds"),
+        (48, False, "censored between the thresholds", "censored between the thresholds"),
+        (48.1, False, "long", "censored between the thresholds"),
+        (60, True, "long", "medium"),
+        (60.1, True, "long", "long"),
+    ],
+)
+def test_a_label_or_the_reason_for_none(months, event, binary, ternary):
+    outcomes = pd.DataFrame([{"patient_id": "a", "endpoint": "os", "time_months": months, "event": event}])
+    labels = run_models(["labels"], {"outcomes": outcomes})["labels"].set_index("scheme")
+    assert (labels["label"].isna() == labels["null_reason"].notna()).all()
+    assert labels["label"].combine_first(labels["null_reason"]).to_dict() == {"binary": binary, "ternary": ternary}
+
+
+def cohort(patients=100):
+    ids = [f"P{number}" for number in range(patients)]
+    return pd.DataFrame(
+        {"patient_id": ids, "endpoint": "os", "time_months": np.arange(patients), "event": np.arange(patients) % 4 == 0}
+    ).assign(cohort_role="development")
+
+
+def splits(frame, **settings):
+    found = run_models(["splits"], {"outcomes": frame, "patients": frame}, **settings)["splits"]
+    return found.sort_values(["repeat", "fold", "patient_id"], ignore_index=True)
+
+
+def test_each_fold_is_64_16_20_with_events_spread_evenly():
+    found = splits(cohort(), repeats=2).merge(cohort())
+    assert (found[found["role"] == "test"].groupby(["repeat", "patient_id"]).size() == 1).all()
+    for _, fold in found.groupby(["repeat", "fold"]):
+        assert fold["patient_id"].is_unique
+        assert fold["role"].value_counts().to_dict() == {"train": 64, "validation": 16, "test": 20}
+        assert fold.groupby("role")["event"].sum().to_dict() == {"train": 16, "validation": 4, "test": 5}
+
+
+def test_folds_depend_on_the_seed_but_not_on_times_or_row_order():
+    expected = splits(cohort())
+    assert splits(cohort().assign(time_months=7).iloc[::-1]).equals(expected)
+    assert not splits(cohort(), seed=1).equals(expected)
+
+
+def test_repeats_differ():
+    first, second = (part["role"].tolist() for _, part in splits(cohort(), repeats=2).groupby("repeat"))
+    assert first != second
+
+
+def test_external_patients_are_in_no_fold():
+    frame = cohort()
+    frame.loc[50:, "cohort_role"] = "external"
+    assert set(splits(frame)["patient_id"]) == set(frame["patient_id"][:50])

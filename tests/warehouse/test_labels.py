@@ -1,0 +1,26 @@
+import duckdb
+import pandas as pd
+import pytest
+
+from tests.sql import run_models
+from warehouse.errors import StudyError
+from warehouse.labels import require_enough_labels
+
+
+def check(times, events):
+    outcomes = pd.DataFrame({"patient_id": range(len(times)), "endpoint": "os", "time_months": times, "event": events})
+    with duckdb.connect() as connection:
+        connection.register("labels", run_models(["labels"], {"outcomes": outcomes})["labels"])
+        for name in ("outcomes", "splits", "images"):
+            connection.register(name, outcomes)
+        require_enough_labels(connection, "os", "binary", fewest=10)
+
+
+def test_late_events_get_later_thresholds():
+    with pytest.raises(StudyError, match=r"too few early events.*3 short, 32 long.*\[60, 72\].*15 short, 20 long"):
+        check([5] * 3 + [55] * 12 + [80] * 20, [True] * 15 + [False] * 20)
+
+
+def test_too_few_events_get_no_thresholds():
+    with pytest.raises(StudyError, match="No thresholds give that many"):
+        check([5] * 3 + [80] * 20, [True] * 3 + [False] * 20)
