@@ -12,8 +12,8 @@ MAX_IMAGE_EXTENT_UM = 1_000_000
 PLAUSIBLE_SPACING_UM = (1.5, 50.0)
 
 
-def clinical_table() -> list[Check]:
-    """One clinical table, after identical repeated rows have been merged."""
+def patient_table() -> list[Check]:
+    """A table with a row for each patient, after identical repeated rows have been merged."""
     return [
         Check(
             gxe.ExpectColumnValuesToNotBeNull(column="patient_id"),
@@ -55,6 +55,16 @@ def endpoint(name: str, statuses: Sequence[str], max_time: float) -> list[Check]
         "Add each value to `event_values` or `censored_values` in study.yml, or empty it if it is unknown.",
     )
     return [*times, status]
+
+
+def treatment(values: Sequence[str]) -> list[Check]:
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeInSet(column="treatment", value_set=list(values)),
+            "Every value of the treatment must be listed as treated or untreated",
+            "Add each value to `treated_values` or `untreated_values` in study.yml, or empty it if it is unknown.",
+        )
+    ]
 
 
 def images(radius_um: float, max_neighbours: int) -> list[Check]:

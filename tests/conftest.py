@@ -20,7 +20,7 @@ def public_data():
 def finished(tmp_path_factory, worker_id):
     """A simulated HALO study with an external cohort, taken through `oncomart run` once. Read it only."""
     shared = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
-    folder = shared / "Zoë's study [1] {{ 100% }} #?"
+    folder = shared / "Zoë's study [1] {{ 100% }} #"
     with FileLock(shared / "finished.lock"):
         if not (folder / "report").exists():
             shutil.rmtree(folder, ignore_errors=True)

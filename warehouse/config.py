@@ -72,6 +72,12 @@ class Stage(Section):
     edition: str | None = None
 
 
+class Treatment(Section):
+    column: str
+    treated_values: Many[str]
+    untreated_values: Many[str]
+
+
 class Cohort(TableFile):
     cohort: str = "main"
     role: Annotated[Literal["development", "external"], AnyCase] = "development"
@@ -81,6 +87,17 @@ class Cohort(TableFile):
     endpoints: Annotated[dict[str, Endpoint], Field(min_length=1)]
     stage: Stage = Stage()
     covariates: Many[str] = []
+    treatment: Treatment | None = None
+    batch: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that this entry names."""
+        names = [self.patient, self.stage.group, self.stage.t, self.stage.n, self.stage.m, *self.covariates]
+        names += [self.treatment.column if self.treatment else None, self.batch]
+        for endpoint in self.endpoints.values():
+            names += [endpoint.event, endpoint.time, endpoint.censored_time, endpoint.start, endpoint.end]
+        return [name for name in names if name]
 
 
 class Samples(TableFile):
@@ -109,6 +126,23 @@ class CellSource(TableFile):
     check_spacing: bool = True
 
 
+class PatientTable(TableFile):
+    """Entries with one name are parts of one table, such as one for each cohort."""
+
+    name: str
+    patient: str
+    cohort: str | None = None
+
+
+class FeatureSource(PatientTable):
+    columns: Many[str] | None = None
+
+
+class ScoreSource(PatientTable):
+    risk: str
+    higher_is: Annotated[Literal["worse", "better"], AnyCase] = "worse"
+
+
 class Graphs(Section):
     radius_um: Annotated[float, Field(ge=1, le=1000)] = 20
     tile_cells: Annotated[int, Field(ge=2, le=1000)] = 100
@@ -132,6 +166,15 @@ class Validation(Section):
     folds: Annotated[int, Field(ge=2, le=100)] = 5
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    hold_out: Annotated[Literal["patients", "batches"], AnyCase] = "patients"
+    test_patients: Many[str] = []
+
+
+class Evaluation(Section):
+    horizons_months: Annotated[Many[Positive], Field(min_length=1, max_length=6)] = [12, 36, 60]
+    resamples: Annotated[int, Field(ge=200, le=10_000)] = 1000
+    risk_categories: Annotated[Many[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=4)] = []
+    treatment_stages: Many[Many[Literal["0", "I", "II", "III", "IV"]]] = [["II", "III"]]
 
 
 class ModelRequest(BaseModel):
@@ -157,9 +200,12 @@ class Config(Section):
     simulated: bool = False
     clinical: Annotated[Many[Cohort], Field(min_length=1)]
     cells: Many[CellSource] = []
+    features: Many[FeatureSource] = []
+    scores: Many[ScoreSource] = []
     graphs: Graphs = Graphs()
     labels: Labels = Labels()
     validation: Validation = Validation()
+    evaluation: Evaluation = Evaluation()
     models: Many[ModelRequest] = []
 
     @model_validator(mode="after")
@@ -169,12 +215,15 @@ class Config(Section):
             raise ValueError("give each `clinical` entry its own `cohort` name.")
         if not self.endpoints:
             raise ValueError("at least one `clinical` entry must have the role `development`.")
-        for source in self.cells:
+        if self.cells and "composition" in [source.name for source in self.features]:
+            raise ValueError("the feature set `composition` is made from the cells. Give yours another name.")
+        sources: list[CellSource | PatientTable] = [*self.cells, *self.features, *self.scores]
+        for source in sources:
             if source.cohort and source.cohort not in names:
                 raise ValueError(f"there is no cohort {source.cohort!r}. {suggestion(source.cohort, names)}")
             if not source.cohort and len({cohort.id_prefix for cohort in self.clinical}) > 1:
                 raise ValueError(
-                    f"state the `cohort` of the cells in {source.path!r}: with an `id_prefix` in use, "
+                    f"state the `cohort` of {source.path!r}: with an `id_prefix` in use, "
                     "a patient ID alone does not say whose they are."
                 )
         return self

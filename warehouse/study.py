@@ -35,6 +35,8 @@ class Study:
                 f"There is no study.yml in {self.root}. Name the study's folder with --study, "
                 "or start one with `oncomart init`."
             )
+        if "?" in str(self.root):
+            raise StudyError(f"DuckDB cannot write under a folder with '?' in its name. Rename or move {self.root}.")
         require_known_format(read_json(self.internal / "format.json").get("format", FORMAT_VERSION), self.root)
 
     @classmethod

@@ -60,7 +60,7 @@ class Block(nn.Module):
         h, scores, kept = pool(x, mixing, adjacency, sizes, layers)
 
         x = (h * scores.tanh().to(h.dtype)[:, None]).view(*kept.places.shape, -1)
-        shares = (kept.is_cell / kept.sizes[:, None]).to(x.dtype)
+        shares = (kept.is_cell.to(adjacency.dtype) / kept.sizes[:, None]).to(x.dtype)
         readout = torch.cat([max_over_cells(x), torch.bmm(shares[:, None], x)[:, 0]], dim=1)
         return x, kept.edges(adjacency), kept.sizes, readout
 
@@ -104,9 +104,10 @@ class Kept:
     def __init__(self, scores: Tensor, sizes: Tensor, ratio: float) -> None:
         tiles, cells = scores.shape
         places = torch.arange(cells, device=scores.device)
-        # Both in single precision, as in PyG: the rounding decides cases such as 0.6 * 25.
-        self.sizes = (ratio * sizes.float()).ceil().long()
-        most = int((ratio * torch.tensor(float(cells), device="cpu")).ceil())
+        # In the same precision as PyG: the rounding decides cases such as 0.6 * 25.
+        precision = torch.promote_types(scores.dtype, torch.float32)
+        self.sizes = (ratio * sizes.to(precision)).ceil().long()
+        most = int((ratio * torch.tensor(cells, dtype=precision, device="cpu")).ceil())
         best = scores.masked_fill(places >= sizes[:, None], -math.inf).topk(most).indices
         self.is_cell = places[:most] < self.sizes[:, None]
         self.places = torch.where(self.is_cell, best, best[:, :1])

@@ -34,7 +34,7 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
     outcomes = pd.DataFrame(
         {"time_months": rng.uniform(1, 90, patients), "event": rng.random(patients) < 0.7}, ids[:-5]
     )
-    frame = outcomes.reset_index().assign(endpoint="os", cohort_role="development")
+    frame = outcomes.reset_index().assign(endpoint="os", cohort_role="development", batch="a")
     splits = run_models(["splits"], {"outcomes": frame, "patients": frame}, **validation)["splits"]
     stage = ["stage_order"] if has_groups else ["T", "N", "M"]
     age = np.where(rng.random(len(ids)) < 0.1, np.nan, rng.normal(60, 9, len(ids)))

@@ -103,5 +103,5 @@ def test_an_interrupted_run_resumes_at_its_first_unfinished_fold(moved, monkeypa
         value(
             moved, "select count(distinct (repeat, patient_id, risk)) from patient_predictions where model = 'clinical'"
         )
-        == 132
+        == 2 * 72 + 12
     )

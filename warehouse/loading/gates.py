@@ -1,6 +1,6 @@
 """Put what was read through the expectations. Any failure stops the load."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -8,11 +8,14 @@ from expectations import suites
 from expectations.validation import Finding, Validator
 from warehouse.config import DAYS_PER_UNIT, Cohort, Config
 from warehouse.errors import StudyError, listing
+from warehouse.loading.patient_tables import LoadedTable
 from warehouse.loading.profile import MAX_NEIGHBOURS
 from warehouse.readers.clinical import Clinical, status_form
 
 
-def check_everything(config: Config, clinical: Mapping[str, Clinical], images: pd.DataFrame) -> list[Finding]:
+def check_everything(
+    config: Config, clinical: Mapping[str, Clinical], images: pd.DataFrame, tables: Sequence[LoadedTable]
+) -> list[Finding]:
     validator = Validator()
     findings = [
         finding for cohort in config.clinical for finding in _cohort(validator, cohort, clinical[cohort.cohort])
@@ -28,10 +31,24 @@ def check_everything(config: Config, clinical: Mapping[str, Clinical], images: p
         findings += validator.validate("cohorts", shown, suites.cohorts())
     if len(images):
         findings += _images(validator, config, images[images["cell_count"] > 0])
+    for kind, name in dict.fromkeys((table.kind, table.source.name) for table in tables):
+        rows = pd.concat(table.patients for table in tables if (table.kind, table.source.name) == (kind, name))
+        rows = rows.assign(patient_id=rows["patient_id"].str.lower()).sort_values("patient_id", kind="stable")
+        findings += validator.validate(f"{kind}: {name}", rows, suites.patient_table())
 
     if messages := [finding.message for finding in findings if finding.rows_failed]:
         raise StudyError("\n\n".join(messages))
     _require_overlap(patients, images)
+    for table in tables:
+        if not table.patients["patient_id"].str.lower().isin(patients["match_id"]).any():
+            raise StudyError(
+                f"None of the patients in {table.source.path} is in the clinical table.\n"
+                f"  It has {listing(table.patients['patient_id'])}.\n"
+                f"  The clinical table has {listing(patients['patient_id'])}.\n"
+                "Check the `patient:` column of each in study.yml."
+            )
+    if unknown := [each for each in config.validation.test_patients if each.lower() not in set(patients["match_id"])]:
+        raise StudyError(f"study.yml, validation > test_patients: the clinical table has no {listing(unknown)}.")
     return findings
 
 
@@ -39,9 +56,13 @@ def _cohort(validator: Validator, cohort: Cohort, clinical: Clinical) -> list[Fi
     findings = validator.validate(
         cohort.path,
         clinical.patients.sort_values("patient_id", kind="stable"),
-        suites.clinical_table(),
+        suites.patient_table(),
         {"patient_id": cohort.patient},
     )
+    if treatment := cohort.treatment:
+        listed = [status_form(value) for value in [*treatment.treated_values, *treatment.untreated_values]]
+        headers = {"treatment": treatment.column}
+        findings += validator.validate(cohort.path, clinical.patients, suites.treatment(listed), headers)
     for name, endpoint in cohort.endpoints.items():
         unit = endpoint.unit if endpoint.time and endpoint.unit else "days"
         checks = suites.endpoint(

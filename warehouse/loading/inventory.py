@@ -31,7 +31,7 @@ class Inventory:
         self._cached = read_json(self._cache_file)
         self._seen: dict[str, list[int | str]] = {}
         config = study.config
-        tables = [cohort.path for cohort in config.clinical]
+        tables = [table.path for table in [*config.clinical, *config.features, *config.scores]]
         tables += [source.samples.path for source in config.cells if source.samples]
         contents = [self._content(label) for label in tables]
         others = {self.path(label).resolve() for label in tables}
@@ -47,7 +47,8 @@ class Inventory:
         ]
         self.digest = digest(
             [
-                config.model_dump(include={"clinical", "cells"}),
+                config.model_dump(include={"clinical", "cells", "features", "scores"}),
+                config.validation.test_patients,
                 config.graphs.radius_um,  # The limit on neighbours is checked at this radius.
                 contents,
                 [(table.label, table.key) for table in self.cell_tables],

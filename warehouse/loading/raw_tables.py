@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from warehouse.config import Config
 from warehouse.errors import StudyError
-from warehouse.loading import tissue
+from warehouse.loading import patient_tables, tissue
 from warehouse.loading.gates import check_everything
 from warehouse.loading.inventory import Inventory
 from warehouse.readers.clinical import Clinical, read_clinical
@@ -21,7 +21,8 @@ from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, typed
 SCHEMAS = {
     "patients": dict.fromkeys(
         ["patient_id", "cohort", "cohort_role", "group_text", "t_text", "n_text", "m_text", "site", "edition"], TEXT
-    ),
+    )
+    | {"cohort_number": INTEGER, "is_locked": BOOLEAN, "batch": TEXT, "is_treated": BOOLEAN},
     "outcomes": {
         "patient_id": TEXT,
         "endpoint": TEXT,
@@ -51,6 +52,8 @@ SCHEMAS = {
         "is_patient_level": BOOLEAN,
         "levels": pa.list_(TEXT),
     },
+    "patient_values": {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "feature": TEXT, "value": NUMBER},
+    "unused_columns": {"name": TEXT, "header": TEXT, "reason": TEXT},
     "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},
 }
 
@@ -59,8 +62,10 @@ def load(study: Study, inventory: Inventory) -> None:
     config = study.config
     clinical = {cohort.cohort: read_clinical(inventory.path(cohort.path), cohort) for cohort in config.clinical}
     found = tissue.load_tissue(study, inventory)
-    findings = check_everything(config, clinical, found.images)
-    tables = _clinical_tables(config, clinical) | {
+    imported = patient_tables.load_patient_tables(config, inventory)
+    findings = check_everything(config, clinical, found.images, imported)
+    tables = _clinical_tables(config, clinical) | patient_tables.raw_frames(imported)
+    tables |= {
         "images": found.images,
         "measurements": found.measurements,
         "checks": pd.DataFrame(map(asdict, findings)),
@@ -77,10 +82,12 @@ def load(study: Study, inventory: Inventory) -> None:
 def _clinical_tables(config: Config, clinical: Mapping[str, Clinical]) -> dict[str, pd.DataFrame]:
     frames: dict[str, list[pd.DataFrame]] = {"patients": [], "outcomes": [], "covariates": []}
     kinds: dict[str, tuple[str, str, str]] = {}
-    for cohort in config.clinical:
+    locked = {patient.lower() for patient in config.validation.test_patients}
+    for number, cohort in enumerate(config.clinical):
         read = clinical[cohort.cohort]
         ids = cohort.id_prefix + read.patients["patient_id"]
-        about = {"cohort": cohort.cohort, "cohort_role": cohort.role}
+        about = {"cohort": cohort.cohort, "cohort_role": cohort.role, "cohort_number": number}
+        about["is_locked"] = ids.str.lower().isin(locked) & (cohort.role == "development")
         frames["patients"].append(
             read.patients.assign(patient_id=ids, site=cohort.stage.site, edition=cohort.stage.edition, **about)
         )

@@ -28,17 +28,18 @@ class Clinical:
 
 def read_clinical(path: Path, cohort: Cohort) -> Clinical:
     stage = {part: name for part in STAGE_PARTS if (name := getattr(cohort.stage, part))}
-    names = [cohort.patient, *stage.values(), *cohort.covariates]
-    for endpoint in cohort.endpoints.values():
-        stated = (endpoint.event, endpoint.time, endpoint.censored_time, endpoint.start, endpoint.end)
-        names += filter(None, stated)
     expected = [cohort.patient, *(endpoint.event for endpoint in cohort.endpoints.values())]
     with open_table(path, cohort.path, cohort, expected) as table:
-        rows = table.read([table.column(name) for name in names])
+        rows = table.read([table.column(name) for name in cohort.columns])
 
     patients = pd.DataFrame({"patient_id": _one_spelling(_text(rows, cohort.patient))})
     for part in STAGE_PARTS:
         patients[f"{part}_text"] = _text(rows, stage[part]) if part in stage else None
+    patients["batch"] = _one_spelling(_text(rows, cohort.batch)) if cohort.batch else None
+    if treatment := cohort.treatment:
+        patients["treatment"], patients["is_treated"] = _yes_or_no(
+            _text(rows, treatment.column), treatment.treated_values, treatment.untreated_values, "the treatment"
+        )
     outcomes = {name: _outcomes(rows, name, endpoint, cohort) for name, endpoint in cohort.endpoints.items()}
     covariates = {name: _covariate(rows, name) for name in cohort.covariates}
 
@@ -73,12 +74,19 @@ def _one_spelling(values: pd.Series) -> pd.Series:
     return values.map(lambda value: spelling[fold(value)], na_action="ignore")
 
 
+def _yes_or_no(text: pd.Series, yes: list[str], no: list[str], subject: str) -> tuple[pd.Series, pd.Series]:
+    """The values in the form that is compared, and which list each is in, if either."""
+    answers = {status_form(value): True for value in yes}
+    if both := [value for value in no if status_form(value) in answers]:
+        raise StudyError(f"study.yml: {subject} has {listing(both)} in both of its lists of values.")
+    forms = text.map(status_form, na_action="ignore")
+    return forms, forms.map(answers | {status_form(value): False for value in no}).astype("boolean")
+
+
 def _outcomes(rows: Rows, name: str, endpoint: Endpoint, cohort: Cohort) -> pd.DataFrame:
-    events, censored = (set(map(status_form, each)) for each in (endpoint.event_values, endpoint.censored_values))
-    if both := events & censored:
-        raise StudyError(f"study.yml: endpoint {name!r} lists {listing(both)} as both an event and censored.")
-    status = _text(rows, endpoint.event).map(status_form, na_action="ignore")
-    event = status.map(dict.fromkeys(events, True) | dict.fromkeys(censored, False)).astype("boolean")
+    status, event = _yes_or_no(
+        _text(rows, endpoint.event), endpoint.event_values, endpoint.censored_values, f"endpoint {name!r}"
+    )
     if endpoint.time:
         time = _numbers(rows, endpoint.time)
     else:

@@ -11,7 +11,7 @@ def fold(text: str) -> str:
 
 def skeleton(text: str) -> str:
     """Only the letters and digits, which survive R's and other tools' rewriting of a header."""
-    return re.sub(r"[\W_]+", "", fold(text.replace("²", "")).replace("μ", "u"))
+    return re.sub(r"[\W_]+", "", fold(text).replace("μ", "u").replace("um2", "um"))
 
 
 def words(text: str) -> list[str]:

@@ -24,7 +24,10 @@ class Spreadsheet:
                 names = [name for name in workbook.sheet_names if not sheet or fold(name) == fold(sheet)]
                 if sheet and not names:
                     raise StudyError(f"{label} has no sheet {sheet!r}. {suggestion(sheet, workbook.sheet_names)}")
-                sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+                sheets = {
+                    name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for name in names
+                }
         except CalamineError as error:
             raise StudyError(f"{label} cannot be opened as a workbook ({error}). Save it again.") from None
 

@@ -32,7 +32,7 @@ def cohort(patients=100):
     ids = [f"P{number}" for number in range(patients)]
     return pd.DataFrame(
         {"patient_id": ids, "endpoint": "os", "time_months": np.arange(patients), "event": np.arange(patients) % 4 == 0}
-    ).assign(cohort_role="development")
+    ).assign(cohort_role="development", batch="a")
 
 
 def splits(frame, **settings):
@@ -64,3 +64,11 @@ def test_external_patients_are_in_no_fold():
     frame = cohort()
     frame.loc[50:, "cohort_role"] = "external"
     assert set(splits(frame)["patient_id"]) == set(frame["patient_id"][:50])
+
+
+def test_holding_out_batches_tests_each_whole_batch_once():
+    frame = cohort().assign(batch=["b", "a", "c", None] * 25)
+    found = splits(frame, hold_out="batches").merge(frame)
+    tested = found[found["role"] == "test"]
+    assert tested.groupby(["fold", "batch"]).size().to_dict() == {(1, "a"): 25, (2, "b"): 25, (3, "c"): 25}
+    assert len(found) == 3 * 75

@@ -9,7 +9,7 @@ MODELS = ["tnm_groups", "stage_groups", "stg_patients", "int_derived_stages", "p
 
 
 def patients(**columns):
-    frame = pd.DataFrame(columns).assign(cohort="main", cohort_role="development")
+    frame = pd.DataFrame(columns).assign(cohort="main", cohort_role="development", is_locked=False)
     frame["patient_id"] = [f"{number:04}" for number in frame.index]
     built = run_models(MODELS, {"raw_patients": typed(frame, SCHEMAS["patients"])})["patients"]
     return built.sort_values("patient_id").astype(object).where(built.notna(), None)

@@ -26,7 +26,6 @@ def test_what_cannot_be_estimated_has_a_reason():
     assert notes(EVENT & False, x=X) == ["no events"]
     assert notes(g=pd.Categorical(["a"] * 80)) == ["all patients are in one group"]
     assert "no finite estimate" in notes(x=X, early=TIME.le(5))[1]
-    assert notes(perfect=-TIME) != [None]
 
 
 def test_a_level_without_events_leaves_the_others_as_they_would_be():

@@ -40,10 +40,10 @@ models:
     data_tests:
       - grain: {arguments: {columns: [lower(feature)]}}
 
-  - name: int_composition
-    description: One row a patient and cell feature, with its mean over all the patient's cells.
+  - name: int_patient_values
+    description: One row an imported feature or score, and patient of the clinical table.
     data_tests:
-      - grain: {arguments: {columns: [patient_id, feature]}}
+      - grain: {arguments: {columns: [kind, name, patient_id, feature]}}
 
   - name: int_fingerprints
     description: One row an input that a model can depend on, with a hash of its content.

@@ -11,6 +11,7 @@ select
     'cohorts' as input,
     {{ fingerprint('patient_id, cohort_role') }} as fingerprint
 from {{ ref('patients') }}
+where cohort_role = 'external' or patient_id in (select outcomes.patient_id from {{ ref('outcomes') }} as outcomes)
 
 union all
 
@@ -58,6 +59,15 @@ select
     {{ fingerprint('patient_id, feature, value') }} as fingerprint
 from {{ ref('patient_features') }}
 group by feature_set
+
+union all
+
+select
+    'scores/' || name as input,
+    {{ fingerprint('patient_id, value') }} as fingerprint
+from {{ ref('int_patient_values') }}
+where kind = 'scores'
+group by name
 
 union all
 

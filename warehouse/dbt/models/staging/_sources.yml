@@ -10,6 +10,8 @@ sources:
       - {name: covariates, description: One row a patient and covariate.}
       - {name: images, description: One row an image.}
       - {name: measurements, description: One row a measured column of the cell tables.}
+      - {name: patient_values, description: One row a patient and imported feature or score.}
+      - {name: unused_columns, description: One row a column of a feature table that was passed over.}
       - {name: checks, description: One row an expectation that was checked.}
       - name: cells
         description: One row a cell, in one file for each cell table.

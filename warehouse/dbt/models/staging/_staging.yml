@@ -60,3 +60,8 @@ models:
           name: probabilities_sum_to_one
           arguments:
             condition: abs(p_short + p_medium + p_long - 1) < 1e-4
+
+  - name: stg_patient_values
+    description: One row an imported feature or score, and patient of its file.
+    data_tests:
+      - holds: {name: values_have_patients, arguments: {condition: patient_as_typed is not null}}

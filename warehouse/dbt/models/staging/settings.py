@@ -8,7 +8,7 @@ def model(dbt, session):
     study = Study.of(session)
     require_loaded(study)
     config = study.config
-    values = config.graphs.model_dump() | config.validation.model_dump()
+    values = config.graphs.model_dump() | config.validation.model_dump(exclude={"test_patients"})
     values["radius_um"] = float(values["radius_um"])
     values["schemes"] = [
         {"scheme": scheme, "lower_months": float(lower), "upper_months": float(upper)}

@@ -2,8 +2,11 @@
 with letters as (
     select
         patient_id,
-        cohort,
-        cohort_role,
+        if(is_locked, cohort || ' (locked test)', cohort) as cohort,
+        if(is_locked, 'external', cohort_role) as cohort_role,
+        dense_rank() over (order by cohort_number, is_locked) as cohort_order,
+        batch,
+        is_treated,
         site,
         edition,
         nullif(concat_ws(' ', group_text, t_text, n_text, m_text), '') as stage_as_typed,
@@ -34,6 +37,9 @@ select
     patient_id,
     cohort,
     cohort_role,
+    cohort_order,
+    batch,
+    is_treated,
     case when site in ('gastric', 'gastric cancer') then 'stomach' else site end as site,
     nullif(regexp_extract(edition, '\d+'), '') as edition,
     stage_as_typed,

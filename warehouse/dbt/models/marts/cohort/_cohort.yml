@@ -10,7 +10,10 @@ models:
     columns:
       - {name: patient_id, description: "The ID in the clinical table, as text."}
       - {name: cohort, description: "Its name in study.yml."}
-      - {name: cohort_role, description: "development or external."}
+      - {name: cohort_role, description: "development or external. A locked test set is an external cohort."}
+      - {name: cohort_order, description: "The cohort's place in study.yml."}
+      - {name: batch, description: "The slide or staining run."}
+      - {name: is_treated, description: "Whether they had the study's treatment."}
       - {name: stage_group, description: "Such as IIIA: as reported, or else derived from T, N and M."}
       - {name: stage_order, description: "A number that sorts stage groups. III comes before IIIA."}
       - {name: tnm2, description: "I-II or III-IV. Stage 0 goes with I-II."}
@@ -56,6 +59,7 @@ models:
       - {name: covariate, description: "Its name in study.yml."}
       - {name: value_number, description: "The value of a numeric covariate."}
       - {name: value_text, description: "The value of a categorical one."}
+      - {name: level_order, description: "Its place among the levels. The first is the reference."}
 
   - name: labels
     description: One row a patient, endpoint and scheme.

@@ -95,18 +95,72 @@ unused_columns as (
     where is_patient_level
 ),
 
+without_batch as (
+    select
+        'patient' as unit,
+        patients.patient_id,
+        'training and validation' as excluded_from,
+        'no batch, and batches are held out' as reason
+    from patients
+    cross join {{ ref('settings') }} as settings
+    where settings.hold_out = 'batches' and patients.batch is null and patients.cohort_role = 'development'
+),
+
+imported as (
+    select
+        name,
+        patient_as_typed,
+        count(value) as value_count
+    from {{ ref('stg_patient_values') }}
+    group by kind, name, patient_as_typed
+),
+
+sets as (
+    select distinct name from imported
+),
+
+unmatched_imports as (
+    select
+        'patient' as unit,
+        patient_as_typed as patient_id,
+        'everything' as excluded_from,
+        'in ' || name || ', but not in the clinical table' as reason
+    from imported
+    anti join patients on lower(imported.patient_as_typed) = lower(patients.patient_id)
+),
+
+without_imports as (
+    select
+        'patient' as unit,
+        patients.patient_id,
+        'models of ' || sets.name as excluded_from,
+        'no value' as reason
+    from patients
+    cross join sets
+    anti join imported
+        on
+            sets.name = imported.name
+            and lower(patients.patient_id) = lower(imported.patient_as_typed)
+            and imported.value_count > 0
+),
+
+unused_imports as (
+    select distinct
+        'column' as unit,
+        name as excluded_from,
+        reason,
+        header as detail
+    from {{ source('raw', 'unused_columns') }}
+),
+
 everything as (
-    select * from without_outcome
-    union all by name
-    select * from without_stage
-    union all by name
-    select * from without_cells
-    union all by name
-    select * from unused_images
-    union all by name
-    select * from unplaced_cells
-    union all by name
-    select * from unused_columns
+    {% for part in (
+        'without_outcome', 'without_stage', 'without_cells', 'without_batch', 'without_imports',
+        'unused_images', 'unplaced_cells', 'unused_columns', 'unmatched_imports', 'unused_imports'
+    ) %}
+        select * from {{ part }}
+        {{ 'union all by name' if not loop.last }}
+    {% endfor %}
 )
 
 select

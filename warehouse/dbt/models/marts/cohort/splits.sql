@@ -6,10 +6,12 @@ development as (
     select
         outcomes.patient_id,
         outcomes.endpoint,
-        outcomes.event
+        outcomes.event,
+        patients.batch
     from {{ ref('outcomes') }} as outcomes
     inner join {{ ref('patients') }} as patients on outcomes.patient_id = patients.patient_id
-    where patients.cohort_role = 'development'
+    cross join settings
+    where patients.cohort_role = 'development' and (settings.hold_out = 'patients' or patients.batch is not null)
 ),
 
 -- Deal patients to folds like cards, the censored first, so that folds match in size and in events.
@@ -18,13 +20,23 @@ dealt as (
     select
         development.*,
         repeats.repeat,
-        1 + (row_number() over (
-            partition by development.endpoint, repeats.repeat
-            order by development.event, md5(concat_ws('/', settings.seed, repeats.repeat, development.patient_id))
-        ) - 1) % settings.folds as test_fold
+        case settings.hold_out
+            when 'batches' then dense_rank() over (partition by development.endpoint order by development.batch)
+            else 1 + (row_number() over (
+                partition by development.endpoint, repeats.repeat
+                order by development.event, md5(concat_ws('/', settings.seed, repeats.repeat, development.patient_id))
+            ) - 1) % settings.folds
+        end as test_fold
     from development
     cross join settings
     cross join generate_series(1, settings.repeats) as repeats (repeat)
+),
+
+folds as (
+    select distinct
+        endpoint,
+        test_fold as fold
+    from dealt
 ),
 
 every_fold as (
@@ -36,8 +48,8 @@ every_fold as (
             order by dealt.event, md5(concat_ws('/', settings.seed, dealt.repeat, folds.fold, dealt.patient_id))
         ) as place
     from dealt
+    inner join folds on dealt.endpoint = folds.endpoint
     cross join settings
-    cross join generate_series(1, settings.folds) as folds (fold)
 )
 
 select

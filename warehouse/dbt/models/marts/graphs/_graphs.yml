@@ -53,3 +53,15 @@ models:
       - {name: dst, description: "The higher cell key."}
       - {name: distance_um, description: "Between their centres."}
       - {name: weight, description: "The radius over the distance, which is floored at 0.5 µm."}
+
+  - name: image_features
+    description: One row an image and cell feature.
+    data_tests:
+      - grain: {arguments: {columns: [image_id, feature]}}
+    columns:
+      - {name: image_id, description: "The image."}
+      - {name: patient_id, description: "Its patient."}
+      - {name: feature, description: "A column of cell_features."}
+      - {name: marker, description: "The marker that it measures, if the format says."}
+      - {name: cells, description: "Cells that have a value."}
+      - {name: value, description: "Their mean."}
