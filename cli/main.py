@@ -64,7 +64,7 @@ def build(study: StudyFolder = HERE) -> None:
     """Read new or changed files, check them and build the warehouse."""
     from cli import workflow
 
-    workflow.build_and_describe(_open(study))
+    workflow.build_with_scores(_open(study))
 
 
 @app.command()

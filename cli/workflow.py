@@ -14,6 +14,14 @@ from warehouse.study import Study
 log = logging.getLogger("oncomart")
 
 
+def build_with_scores(study: Study) -> None:
+    """An imported score is data, not training, so a build gives it its run."""
+    build_and_describe(study)
+    endpoint = planning.pick_endpoint(study.config, None)
+    if scores := planning.out_of_date(study, planning.imported_scores(study.config), endpoint):
+        _raise_any(_train_each(study, planning.with_baselines(study, scores, endpoint), endpoint))
+
+
 def build_and_describe(study: Study) -> None:
     if not build(study):
         log.info("The warehouse is up to date.")

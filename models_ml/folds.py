@@ -8,18 +8,12 @@ import pandas as pd
 
 from models_ml.patients import Patients, Sample
 from models_ml.plugin import Fold, Model, Prediction, Predictor
+from models_ml.scale import Scale, learn_scale
 from models_ml.study_data import StudyData
 from warehouse.errors import StudyError, listing
 from warehouse.storage import digest
 
-
-@dataclass(frozen=True)
-class Scale:
-    """risk = (score - centre) / spread, and a score above `cutoff` is graded high."""
-
-    centre: float
-    spread: float
-    cutoff: float
+MAX_LEAVE_ONE_OUT = 2_000
 
 
 @dataclass(frozen=True)
@@ -27,40 +21,44 @@ class FoldResult:
     model: Model
     scale: Scale
     held_out: Prediction
+    references: pd.Series
+    """Scores of patients who were not held out, from whose outcomes a score becomes a probability of survival."""
 
 
 class FoldRunner:
     def __init__(self, predictor: Predictor, data: StudyData, seed: int) -> None:
         self._predictor, self._data, self._seed = predictor, data, seed
         self.eligible = predictor.eligible(data.patients)
-        self.splits = data.splits[data.splits["patient_id"].isin(self.eligible)]
-        if self.splits.empty:
+        splits = data.splits[data.splits["patient_id"].isin(self.eligible)]
+        if splits.empty:
             raise StudyError(f"No development patient has what this model needs: {', '.join(predictor.inputs)}.")
-        tested = self.splits[self.splits["role"] == "test"]
-        self.folds: list[tuple[int, int]] = sorted(set(zip(tested["repeat"], tested["fold"], strict=True)))
-        if predictor.settings.first_fold_only:
-            self.folds = self.folds[:1]
+        roles = {key: split.set_index("patient_id")["role"] for key, split in splits.groupby(["repeat", "fold"])}
+        roles = {key: split for key, split in roles.items() if split.eq("test").any()}
+        self._first = next(iter(roles.values()))
+        if self._first.eq("test").all():
+            raise StudyError(
+                "Every patient that this model can score is in one fold or batch, so none can be held out."
+            )
+        self.is_leave_one_out = getattr(predictor.settings, "leave_one_out", False)
+        self.roles: dict[tuple[int, int], pd.Series] = _leave_one_out(self._first) if self.is_leave_one_out else roles
+        """By repeat and fold: each patient's role."""
+        self.folds = list(self.roles)[: 1 if predictor.settings.first_fold_only else None]
 
     def run(
         self, repeat: int, fold: int, on_epoch: Callable[[int, dict[str, float]], None] = lambda *_: None
     ) -> FoldResult:
-        split = self.splits[(self.splits["repeat"] == repeat) & (self.splits["fold"] == fold)]
-        roles = split.set_index("patient_id")["role"]
-        if roles.eq("test").all():
-            raise StudyError(f"Only {len(roles)} patients have what this model needs, which is too few to split.")
+        roles = self.roles[repeat, fold]
         sample = self._sample(roles.index[roles != "test"])
-        seed = self._seed_of(repeat, fold)
-        model = self._predictor.fit(Fold(sample, roles.index[roles == "validation"], seed, on_epoch))
-        return self._apply(model, sample, roles.index[roles == "test"])
+        validation_ids = roles.index[roles == "validation"]
+        model = self._predictor.fit(Fold(sample, validation_ids, self._seed_of(repeat, fold), on_epoch))
+        return self._apply(model, sample, roles.index[roles == "test"], validation_ids)
 
     def finalise(self, fold_models: Sequence[Model]) -> FoldResult:
-        """The final model, applied to the external patients. Its validation patients are the first test fold."""
-        first = self.splits[(self.splits["repeat"] == self.folds[0][0]) & (self.splits["fold"] == self.folds[0][1])]
-        roles = first.set_index("patient_id")["role"]
-        sample = self._sample(roles.index)
-        everyone = Fold(sample, roles.index[roles == "test"], self._seed_of(0, 0))
+        """The final model, applied to patients outside the folds. It validates on the first fold's test patients."""
+        sample = self._sample(self._first.index)
+        everyone = Fold(sample, self._first.index[self._first == "test"], self._seed_of(0, 0))
         model = self._predictor.finalise(everyone, fold_models)
-        return self._apply(model, sample, self._data.external_ids.intersection(self.eligible))
+        return self._apply(model, sample, self._data.external_ids.intersection(self.eligible), sample.patients.ids[:0])
 
     def _sample(self, ids: pd.Index) -> Sample:
         return Sample(self._data.patients.only(ids), self._data.outcomes.loc[ids])
@@ -68,24 +66,19 @@ class FoldRunner:
     def _seed_of(self, repeat: int, fold: int) -> int:
         return int(digest([self._seed, int(repeat), int(fold)])[:7], 16)
 
-    def _apply(self, model: Model, sample: Sample, ids: pd.Index) -> FoldResult:
-        scale = learn_scale(_predict(model, sample.patients).scores.to_numpy(), is_fitted=model.is_fitted)
-        if ids.empty:
-            return FoldResult(model, scale, Prediction(pd.Series(index=ids, dtype=float)))
-        return FoldResult(model, scale, _predict(model, self._data.patients.only(ids)))
+    def _apply(self, model: Model, sample: Sample, ids: pd.Index, unseen_ids: pd.Index) -> FoldResult:
+        own = _predict(model, sample.patients).scores
+        scale = learn_scale(own.to_numpy(), is_fitted=model.is_fitted)
+        nobody = Prediction(pd.Series(index=ids, dtype=float))
+        held_out = _predict(model, self._data.patients.only(ids)) if len(ids) else nobody
+        return FoldResult(model, scale, held_out, own[unseen_ids] if model.memorises else own)
 
 
-def learn_scale(scores: np.ndarray, *, is_fitted: bool) -> Scale:
-    """From the scores of the patients that a model was fitted on, so that held-out ones play no part."""
-    values, counts = np.unique(scores, return_counts=True)
-    # The median, but where scores tie, the cut that comes nearest to halving the patients.
-    below = np.abs(counts.cumsum()[:-1] - len(scores) / 2).argmin() if len(values) > 1 else 0
-    cutoff = float(values[below : below + 2].mean())
-    if not is_fitted:
-        return Scale(0.0, 1.0, cutoff)
-    if len(values) == 1:  # An empty model gives everyone a risk of 0, so all tie.
-        return Scale(cutoff, 1.0, cutoff)
-    return Scale(float(scores.mean()), float(scores.std()), cutoff)
+def _leave_one_out(first: pd.Series) -> dict[tuple[int, int], pd.Series]:
+    if len(first) > MAX_LEAVE_ONE_OUT:
+        raise StudyError(f"leave_one_out takes at most {MAX_LEAVE_ONE_OUT:,} patients. Use the study's folds.")
+    others = first.replace("test", "train")
+    return {(1, fold): others.mask(first.index == patient, "test") for fold, patient in enumerate(first.index, start=1)}
 
 
 def _predict(model: Model, patients: Patients) -> Prediction:

@@ -48,5 +48,10 @@ class Sample:
     patients: Patients
     outcomes: pd.DataFrame
 
+    @property
+    def survival(self) -> tuple[np.ndarray, np.ndarray]:
+        """Times and events."""
+        return self.outcomes["time_months"].to_numpy(float), self.outcomes["event"].to_numpy(bool)
+
     def only(self, ids: pd.Index) -> Self:
         return type(self)(self.patients.only(ids), self.outcomes.loc[ids])

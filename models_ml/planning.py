@@ -3,40 +3,89 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from models_ml.registry import Choice, choose, plugin_class
+from models_ml.registry import PLUGINS, Choice, choose, plugin_class
 from warehouse.config import Config, ModelRequest
-from warehouse.errors import StudyError, suggestion
+from warehouse.errors import StudyError, listing, suggestion
 from warehouse.study import Study
 
 DEFAULT_MODEL = "gin-topk"
 
 
 def listed_models(config: Config) -> list[Choice]:
-    """Those of study.yml. With none there, the default model, or without cells the clinical one."""
-    requests = config.models or [ModelRequest(name=DEFAULT_MODEL if config.cells else "clinical")]
-    choices = [choose(request.name, request.settings, request.alias) for request in requests]
+    """Those of study.yml, and its imported scores. With no models there, one that suits its data."""
+    default = DEFAULT_MODEL if config.cells else "lasso-cox" if config.features else "clinical"
+    requests = config.models or ([] if config.scores and default == "clinical" else [ModelRequest(name=default)])
+    choices = [_resolve(config, request) for request in requests]
     names = [choice.name for choice in choices]
     for name in names:
         if names.count(name) > 1:
             raise StudyError(f"study.yml lists the model {name!r} twice. Give one another name with `as:`.")
-    return choices
+    return [choice for choice in imported_scores(config) if choice.name not in names] + choices
+
+
+def imported_scores(config: Config) -> list[Choice]:
+    return [_resolve(config, ModelRequest(name=name)) for name in dict.fromkeys(score.name for score in config.scores)]
 
 
 def named_models(config: Config, names: Sequence[str], overrides: Mapping[str, str]) -> list[Choice]:
     """Each with its settings in study.yml, and over those, the overrides that it knows."""
-    listed = dict(zip((choice.name for choice in listed_models(config)), config.models, strict=False))
-    requests = []
-    for name in dict.fromkeys(names or [DEFAULT_MODEL]):
-        alike = (request for request in config.models if request.name == name and not request.alias)
-        requests.append(listed.get(name) or next(alike, ModelRequest(name=name)))
+    requests = [_as_plugin(config, _listed(config, name)) for name in dict.fromkeys(names or [DEFAULT_MODEL])]
     known = [plugin_class(request.name).Settings.model_fields for request in requests]
     for key in overrides:
         if not any(key in fields for fields in known):
-            raise StudyError(f"There is no setting {key!r}. {suggestion(key, (k for fields in known for k in fields))}")
+            choices = (name for fields in known for name in fields)
+            raise StudyError(f"There is no setting {key!r}. {suggestion(key, choices)}")
+    values = {key: _typed(text) for key, text in overrides.items()}
     return [
-        choose(request.name, request.settings | {k: v for k, v in overrides.items() if k in fields}, request.alias)
+        _resolve(config, request.model_copy(update={key: value for key, value in values.items() if key in fields}))
         for request, fields in zip(requests, known, strict=True)
     ]
+
+
+def _typed(text: str) -> str | list[str]:
+    """A list is typed as [a, b]."""
+    return [item.strip() for item in text[1:-1].split(",") if item.strip()] if text[0] + text[-1] == "[]" else text
+
+
+def _listed(config: Config, name: str) -> ModelRequest:
+    """The entry of study.yml that a name stands for, or else that plugin with its defaults."""
+    by_name = (request for request in config.models if _stored_name(config, request) == name)
+    by_plugin = (request for request in config.models if request.name == name and not request.alias)
+    return next(by_name, None) or next(by_plugin, ModelRequest(name=name))
+
+
+def _stored_name(config: Config, request: ModelRequest) -> str:
+    request = _as_plugin(config, request)
+    return choose(request.name, request.settings, request.alias).name
+
+
+def _as_plugin(config: Config, request: ModelRequest) -> ModelRequest:
+    if request.name not in [score.name for score in config.scores]:
+        return request
+    if request.name in PLUGINS:
+        raise StudyError(f"study.yml: the score {request.name!r} has the name of a model. Give it another.")
+    about = {"name": "imported", "as": request.alias or request.name, "score": request.name}
+    return ModelRequest.model_validate(request.settings | about)
+
+
+def _resolve(config: Config, request: ModelRequest, within: Sequence[str] = ()) -> Choice:
+    """With what a model's settings leave to the study filled in, so that its run records all that it was."""
+    request = _as_plugin(config, request)
+    choice = choose(request.name, request.settings, request.alias)
+    if choice.name in within:
+        raise StudyError(f"study.yml: the model {choice.name!r} is one of its own scores.")
+    settings = choice.settings
+    if settings.get("features") == []:
+        sets = list(dict.fromkeys(source.name for source in config.features)) or ["composition"] * bool(config.cells)
+        if len(sets) != 1:
+            have = f"The study has {listing(sets)}" if sets else "Add `features:` to study.yml"
+            raise StudyError(f"State which `features` the model {choice.name!r} is to use. {have}.")
+        settings["features"] = sets
+    for place, part in enumerate(map(ModelRequest.model_validate, settings.get("scores", []))):
+        is_only_named = not part.settings and not part.alias
+        inner = _resolve(config, _listed(config, part.name) if is_only_named else part, [*within, choice.name])
+        settings["scores"][place] = inner.settings | {"name": inner.plugin, "as": inner.name}
+    return choose(choice.plugin, settings, choice.name)
 
 
 def pick_endpoint(config: Config, name: str | None) -> str:

@@ -47,7 +47,15 @@ class Model(ABC):
 
     is_fitted: ClassVar[bool] = True
     """False if scores are the same in every fold, so that they are pooled as they are."""
+    is_log_hazard: ClassVar[bool] = False
+    """Whether scores are a Cox model's linear predictor, which needs no slope to give probabilities."""
+    memorises: ClassVar[bool] = False
+    """Whether it fits its training patients so closely that only the validation patients' scores are typical."""
     note: str | None = None
+
+    def terms(self) -> pd.DataFrame:
+        """A linear model's formula, as `Design.terms` gives it."""
+        return pd.DataFrame()
 
     @abstractmethod
     def predict(self, patients: Patients) -> Prediction: ...
@@ -64,6 +72,8 @@ class Predictor(ABC, Generic[S]):
     """A method, with its settings. The first line of a subclass's docstring describes it to users."""
 
     Settings: ClassVar[type[Settings]] = Settings
+    missing_values: ClassVar[str] = ""
+    """Its rule, as sentences for the report's methods."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -71,7 +81,7 @@ class Predictor(ABC, Generic[S]):
     @property
     @abstractmethod
     def inputs(self) -> Sequence[str]:
-        """What it needs loaded: any of `stage`, `covariates`, `features/<set>` and `graphs`."""
+        """What it needs loaded: any of `stage`, `covariates`, `features/<set>`, `scores/<name>` and `graphs`."""
 
     @property
     def scheme(self) -> str | None:
@@ -91,3 +101,7 @@ class Predictor(ABC, Generic[S]):
     def finalise(self, everyone: Fold, fold_models: Sequence[Model]) -> Model:
         """The model to publish and to apply to new patients."""
         return self.fit(everyone)
+
+    def describe(self) -> str:
+        """What follows the model's name in a sentence of the report's methods."""
+        return f"was a plugin: {(self.__doc__ or type(self).__name__).splitlines()[0].rstrip('.')}"

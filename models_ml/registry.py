@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from models_ml.plugin import Predictor
-from models_ml.predictors import baselines, cell_graph
+from models_ml.predictors import baselines, cell_graph, fixed, lasso, nomogram
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
 
@@ -13,6 +13,9 @@ PLUGINS: dict[str, type[Predictor]] = {
     "stage": baselines.Stage,
     "clinical": baselines.Clinical,
     "composition": baselines.Composition,
+    "lasso-cox": lasso.LassoCox,
+    "nomogram": nomogram.Nomogram,
+    "imported": fixed.Imported,
     "gin-topk": cell_graph.GinTopK,
     "gin-sag": cell_graph.GinSag,
     "gcn-topk": cell_graph.GcnTopK,
@@ -30,7 +33,7 @@ class Choice:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.predictor.settings.model_dump(mode="json")
+        return self.predictor.settings.model_dump(mode="json", by_alias=True)
 
 
 def plugin_class(plugin: str) -> type[Predictor]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from models_ml.patients import CellGraphs, Patients
 from models_ml.plugin import Predictor
-from warehouse.errors import StudyError
+from warehouse.errors import StudyError, listing, suggestion
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class StudyData:
     """Of development patients only."""
     splits: pd.DataFrame
     external_ids: pd.Index
+    """Those outside the folds whom the final model scores: external cohorts, and patients with only other endpoints."""
 
 
 def input_fingerprints(connection: duckdb.DuckDBPyConnection, predictor: Predictor, endpoint: str) -> dict[str, str]:
@@ -30,14 +31,26 @@ def input_fingerprints(connection: duckdb.DuckDBPyConnection, predictor: Predict
     names += [f"labels/{predictor.scheme}"] if predictor.scheme else []
     for name in names:
         if name not in present:
-            raise StudyError(f"This model needs {name}, which the study does not have.")
+            kind, _, wanted = name.partition("/")
+            others = [other.partition("/")[2] for other in present if other.startswith(f"{kind}/")]
+            advice = suggestion(wanted, others) if others else "It has none."
+            raise StudyError(f"The study has no {kind} called {wanted!r}. {advice}")
     return {name: present[name] for name in names}
 
 
 def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str], endpoint: str) -> StudyData:
-    roles = connection.sql("select patient_id, cohort_role from patients order by all").df().set_index("patient_id")
+    roles = (
+        connection.sql("""
+        select patient_id, cohort_role = 'external' or patient_id in (select patient_id from outcomes) as is_evaluated
+        from patients order by all
+    """)
+        .df()
+        .set_index("patient_id")
+    )
     ids = roles.index
-    tables = {name: _table(connection, name).reindex(ids) for name in inputs if name != "graphs"}
+    tables = {
+        name: _table(connection, name).reindex(ids) for name in inputs if not name.startswith(("graphs", "labels/"))
+    }
     outcomes = connection.execute(
         """
         select patient_id, time_months, event,
@@ -51,25 +64,58 @@ def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str]
         "select repeat, fold, patient_id, role from splits where endpoint = ? order by all", [endpoint]
     ).df()
     patients = Patients(ids, tables, _graphs(connection) if "graphs" in inputs else None)
-    return StudyData(patients, outcomes.set_index("patient_id"), splits, ids[roles["cohort_role"] == "external"])
+    return StudyData(
+        patients,
+        outcomes.set_index("patient_id"),
+        splits,
+        ids[roles["is_evaluated"]].difference(outcomes["patient_id"]),
+    )
 
 
 def _table(connection: duckdb.DuckDBPyConnection, name: str) -> pd.DataFrame:
     if name == "stage":
-        stage = connection.sql("""
-            select patient_id, stage_basis, stage_order, t_order as T, n_order as N, m_order as M from patients
-        """).df()
-        columns = {"group": ["stage_order"], "tnm": ["T", "N", "M"]}.get(stage["stage_basis"].dropna().max(), [])
-        return stage.set_index("patient_id")[columns].astype(float)
+        return _stage(connection)
     if name == "covariates":
-        long = connection.sql("select * from covariates").df()
-        parts = [
-            long.dropna(subset=kind).pivot(index="patient_id", columns="covariate", values=kind)
-            for kind in ("value_number", "value_text")
-        ]
-        return pd.concat(parts, axis="columns")
-    long = connection.execute("select * from patient_features where feature_set = ?", [name.partition("/")[2]]).df()
-    return long.pivot(index="patient_id", columns="feature", values="value")
+        return _covariates(connection)
+    kind, _, own_name = name.partition("/")
+    sql = {
+        "features": "select patient_id, feature, value from patient_features where feature_set = ?",
+        "scores": "select * from intermediate.int_patient_values where kind = 'scores' and name = ?",
+    }
+    return connection.execute(sql[kind], [own_name]).df().pivot(index="patient_id", columns="feature", values="value")
+
+
+def _stage(connection: duckdb.DuckDBPyConnection) -> pd.DataFrame:
+    """An ordered category `stage`, or else the numbers T, N and M."""
+    patients = connection.table("patients").df().set_index("patient_id")
+    if patients["stage_basis"].eq("group").any():
+        groups = connection.sql("select stage_group from reference.stage_groups order by stage_order").df()
+        return pd.DataFrame(
+            {"stage": pd.Categorical(patients["stage_group"], groups["stage_group"], True)}, patients.index
+        )
+    parts = "TNM" if patients["stage_basis"].notna().any() else ""
+    return pd.DataFrame({part: patients[f"{part.lower()}_order"].astype(float) for part in parts}, patients.index)
+
+
+def _covariates(connection: duckdb.DuckDBPyConnection) -> pd.DataFrame:
+    long = connection.sql("""
+        select patient_id, cohort, cohort_role, covariate, value_number,
+            min(value_text) over (partition by covariate, lower(value_text)) as value_text
+        from covariates join patients using (patient_id)
+    """).df()
+    text = long.dropna(subset="value_text")
+    known = text[text["cohort_role"] == "development"].groupby("covariate")["value_text"].agg(set)
+    for (name, cohort), levels in text.groupby(["covariate", "cohort"])["value_text"].agg(set).items():
+        if name in known and not levels & known[name]:
+            raise StudyError(
+                f"Covariate {name!r} is {listing(sorted(levels))} in cohort {cohort!r}, but "
+                f"{listing(sorted(known[name]))} in the development patients. Code it in the same way in both."
+            )
+    parts = [
+        long.dropna(subset=kind).pivot(index="patient_id", columns="covariate", values=kind)
+        for kind in ("value_number", "value_text")
+    ]
+    return pd.concat(parts, axis="columns")
 
 
 def _graphs(connection: duckdb.DuckDBPyConnection) -> CellGraphs | None:

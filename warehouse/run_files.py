@@ -20,8 +20,14 @@ MANIFEST = "run.json"
 _FOLD = {"repeat": INTEGER, "fold": INTEGER}
 SCHEMAS: dict[str, Schema] = {
     "split": _FOLD | {"patient_id": TEXT, "role": TEXT},
-    "scales": _FOLD | {"centre": NUMBER, "spread": NUMBER, "cutoff": NUMBER, "note": TEXT},
+    "scales": _FOLD
+    | {"centre": NUMBER, "spread": NUMBER, "cutoff": NUMBER}
+    | {"is_fitted": BOOLEAN, "is_log_hazard": BOOLEAN, "note": TEXT},
     "scores": _FOLD | {"patient_id": TEXT, "score": NUMBER},
+    "references": _FOLD | {"patient_id": TEXT, "score": NUMBER},
+    "terms": _FOLD
+    | {"term_order": INTEGER, "variable": TEXT, "level": TEXT}
+    | dict.fromkeys(["coefficient", "standardised", "centre", "low", "high"], NUMBER),
     "tiles": _FOLD | {"patient_id": TEXT, "tile_id": TEXT, "p_short": NUMBER, "p_medium": NUMBER, "p_long": NUMBER},
 }
 _RUNS: Schema = {
@@ -31,6 +37,8 @@ _RUNS: Schema = {
     "endpoint": TEXT,
     "scheme": TEXT,
     "is_first_fold_only": BOOLEAN,
+    "method": TEXT,
+    "missing_values": TEXT,
     "finished_at": TEXT,
     "settings": TEXT,
     "inputs": TEXT,

@@ -2,34 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 import pandas as pd
 from pydantic import Field
 
 from models_ml.patients import Patients
-from models_ml.plugin import Fold, Model, Prediction, Settings
-from models_ml.predictors.linear import MODEL_FILE, TablePredictor
-from warehouse.config import Positive
-from warehouse.storage import read_json, write_json
-
-# Enough to keep a fit finite when a few patients separate the outcomes, and too little to matter otherwise.
-LIGHT_PENALTY = 1.0
-
-
-class StageOrder(Model):
-    is_fitted: ClassVar[bool] = False
-    note = "ranked by stage group, with nothing fitted"
-
-    def predict(self, patients: Patients) -> Prediction:
-        return Prediction(patients.tables["stage"]["stage_order"])
-
-    def save(self, folder: Path) -> None:
-        write_json(folder / MODEL_FILE, {"ranks_by": "stage_order"})
+from models_ml.plugin import Fold, Model
+from models_ml.predictors.fixed import FixedScore
+from models_ml.predictors.linear import MODEL_FILE, TablePredictor, TableSettings, fit_ridge
+from models_ml.predictors.ridge import LIGHT_PENALTY
+from warehouse.config import Many, Positive
+from warehouse.errors import StudyError, suggestion
+from warehouse.readers.names import fold as fold_name
+from warehouse.storage import read_json
 
 
-class Stage(TablePredictor[Settings]):
+class Stage(TablePredictor[TableSettings]):
     """Ranks by stage group; without groups, Cox on T, N and M as ordered numbers."""
+
+    missing_values = "Patients without a stage were not scored; a missing T, N or M became the training median."
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -39,16 +30,44 @@ class Stage(TablePredictor[Settings]):
         return patients.tables["stage"]
 
     def fit(self, fold: Fold) -> Model:
-        return (
-            StageOrder() if "stage_order" in self.table(fold.sample.patients) else self.fit_ridge(fold, LIGHT_PENALTY)
-        )
+        has_groups = "stage" in self.table(fold.sample.patients)
+        return FixedScore(self._order) if has_groups else fit_ridge(self.table, fold, LIGHT_PENALTY)
 
     def load(self, folder: Path) -> Model:
-        return StageOrder() if "ranks_by" in read_json(folder / MODEL_FILE) else super().load(folder)
+        return super().load(folder) if "design" in read_json(folder / MODEL_FILE) else FixedScore(self._order)
+
+    def describe(self) -> str:
+        return "ranked patients by stage group or, without groups, by a Cox model of T, N and M as ordered numbers"
+
+    def _order(self, patients: Patients) -> pd.Series:
+        return self.table(patients)["stage"].cat.codes.astype(float)
 
 
-class ClinicalSettings(Settings):
+class ClinicalSettings(TableSettings):
+    stage: bool = Field(True, description="whether stage is in the model")
+    covariates: Many[str] | None = Field(None, description="which of the study's covariates; left out, all")
     penalty: Positive = Field(LIGHT_PENALTY, description="the ridge penalty on standardised covariates")
+
+
+def clinical_inputs(settings: ClinicalSettings) -> list[str]:
+    return ["stage"] * settings.stage + ["covariates"] * (settings.covariates != [])
+
+
+def clinical_table(settings: ClinicalSettings, patients: Patients) -> pd.DataFrame:
+    nothing = pd.DataFrame(index=patients.ids)
+    covariates = patients.tables["covariates"] if settings.covariates != [] else nothing
+    if settings.covariates:
+        known = {fold_name(name): name for name in covariates}
+        for name in settings.covariates:
+            if fold_name(name) not in known:
+                raise StudyError(f"The study has no covariate {name!r}. {suggestion(name, covariates)}")
+        covariates = covariates[list(dict.fromkeys(known[fold_name(name)] for name in settings.covariates))]
+    return (patients.tables["stage"] if settings.stage else nothing).join(covariates, rsuffix=" (covariate)")
+
+
+def describe_clinical(settings: ClinicalSettings) -> list[str]:
+    covariates = ["the clinical covariates"] if settings.covariates is None else settings.covariates
+    return ["stage (with a risk that cannot fall as stage rises)"] * settings.stage + covariates
 
 
 class Clinical(TablePredictor[ClinicalSettings]):
@@ -58,16 +77,20 @@ class Clinical(TablePredictor[ClinicalSettings]):
 
     @property
     def inputs(self) -> Sequence[str]:
-        return ["stage", "covariates"]
+        return clinical_inputs(self.settings)
 
     def table(self, patients: Patients) -> pd.DataFrame:
-        return patients.tables["stage"].join(patients.tables["covariates"], rsuffix=" (covariate)")
+        return clinical_table(self.settings, patients)
 
     def fit(self, fold: Fold) -> Model:
-        return self.fit_ridge(fold, self.settings.penalty)
+        return fit_ridge(self.table, fold, self.settings.penalty)
+
+    def describe(self) -> str:
+        variables = " and ".join(describe_clinical(self.settings))
+        return f"was a Cox model of {variables}, with a ridge penalty of {self.settings.penalty:g}"
 
 
-class CompositionSettings(Settings):
+class CompositionSettings(TableSettings):
     penalty: Positive | None = Field(None, description="the ridge penalty; left out, chosen by inner cross-validation")
 
 
@@ -84,4 +107,8 @@ class Composition(TablePredictor[CompositionSettings]):
         return patients.tables["features/composition"]
 
     def fit(self, fold: Fold) -> Model:
-        return self.fit_ridge(fold, self.settings.penalty)
+        return fit_ridge(self.table, fold, self.settings.penalty)
+
+    def describe(self) -> str:
+        penalty = self.settings.penalty or "chosen by inner 5-fold cross-validation"
+        return f"was a ridge Cox model of each patient's mean cell features (penalty {penalty})"

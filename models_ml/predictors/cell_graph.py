@@ -34,6 +34,7 @@ class NetworkSettings(Settings):
 
 class CellGraph(Predictor[NetworkSettings]):
     Settings = NetworkSettings
+    missing_values = "Patients without cells were not scored. A cell's missing feature became the training mean."
     convolution: ClassVar[Literal["gin", "gcn"]]
     pooling: ClassVar[Literal["topk", "sag"]]
 
@@ -62,6 +63,16 @@ class CellGraph(Predictor[NetworkSettings]):
         from models_ml.predictors.tile_classifier import TileClassifier
 
         return TileClassifier.ensemble(fold_models)
+
+    def describe(self) -> str:
+        s = self.settings
+        pooling = {"topk": "TopK", "sag": "self-attention"}[self.pooling]
+        return (
+            f"classified tiles of the cell graph by {s.labels} survival labels, with four {self.convolution.upper()} "
+            f"blocks of width {s.width} and {pooling} pooling at ratio {s.ratio:g} (Adam, learning rate "
+            f"{s.learning_rate:g}, weight decay {s.weight_decay:g}, batches of {s.batch_size}, at most {s.epochs} "
+            "epochs, stopped early on validation patients); a patient's grade was the majority vote of their tiles"
+        )
 
 
 class GinTopK(CellGraph):

@@ -1,10 +1,10 @@
 """Cross-validation within one outer fold's own patients."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 
-from models_ml.predictors.ridge import RiskSets
+from warehouse.statistics.partial_likelihood import RiskSets
 
 
 def deal(event: np.ndarray, folds: int, seed: int) -> np.ndarray:
@@ -13,19 +13,22 @@ def deal(event: np.ndarray, folds: int, seed: int) -> np.ndarray:
     return np.argsort(order) % folds
 
 
+def training_masks(folds: np.ndarray) -> list[np.ndarray]:
+    return [folds != fold for fold in np.unique(folds)]
+
+
 def held_out_likelihood(
-    path: Callable[[np.ndarray], np.ndarray], time: np.ndarray, event: np.ndarray, folds: np.ndarray
+    predictors: Iterable[np.ndarray], time: np.ndarray, event: np.ndarray, masks: list[np.ndarray]
 ) -> np.ndarray:
     """Verweij and van Houwelingen's cross-validated log likelihood: (folds, penalties).
 
-    `path` fits on the patients of a mask, and returns every patient's linear predictor for each penalty.
+    `predictors` has, for the fit on each mask, every patient's linear predictor for each penalty.
     """
-    everyone = RiskSets(time, event)
-    gains = []
-    for fold in np.unique(folds):
-        train = folds != fold
-        predictors = path(train)
-        gains.append(
-            everyone.log_likelihood(predictors) - RiskSets(time[train], event[train]).log_likelihood(predictors[train])
-        )
-    return np.array(gains)
+    everyone = RiskSets(time, event, "breslow")
+    return np.array(
+        [
+            everyone.log_likelihood(predictor)
+            - RiskSets(time[train], event[train], "breslow").log_likelihood(predictor[train])
+            for predictor, train in zip(predictors, masks, strict=True)
+        ]
+    )

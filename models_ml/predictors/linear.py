@@ -1,26 +1,35 @@
 """Cox models on a table with a row for each patient."""
 
 from abc import abstractmethod
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from models_ml.patients import Patients
-from models_ml.plugin import Fold, Model, Prediction, Predictor, S
-from models_ml.predictors.design import Column, Design
-from models_ml.predictors.inner_folds import deal, held_out_likelihood
-from models_ml.predictors.ridge import ridge_path
+from models_ml.plugin import Fold, Model, Prediction, Predictor, S, Settings
+from models_ml.predictors.design import Design
+from models_ml.predictors.ridge import choose_penalty, signed_ridge
 from warehouse.storage import read_json, write_json
 
 MODEL_FILE = "model.json"
-_INNER_FOLDS = 5
+
+Table = Callable[[Patients], pd.DataFrame]
+
+
+class TableSettings(Settings):
+    leave_one_out: bool = Field(False, description="hold out each patient in turn, instead of the study's folds")
 
 
 @dataclass
 class LinearModel(Model):
-    source: "TablePredictor"
+    is_log_hazard: ClassVar[bool] = True
+
+    table: Table
     design: Design
     coefficients: np.ndarray
     """For each standardised column."""
@@ -28,17 +37,50 @@ class LinearModel(Model):
 
     def predict(self, patients: Patients) -> Prediction:
         # Summed row by row, so that patients with the same values tie exactly.
-        scores = (self.design.matrix(self.source.table(patients)) * self.coefficients).sum(axis=1)
+        scores = (self.design.matrix(self.table(patients)) * self.coefficients).sum(axis=1)
         return Prediction(pd.Series(scores, patients.ids))
 
+    def terms(self) -> pd.DataFrame:
+        return self.design.terms(self.coefficients)
+
     def save(self, folder: Path) -> None:
-        terms = zip(self.design.columns, self.coefficients.tolist(), strict=True)
-        columns = [asdict(column) | {"coefficient": coefficient} for column, coefficient in terms]
-        write_json(folder / MODEL_FILE, {"columns": columns, "note": self.note})
+        saved = {"design": self.design.to_json(), "coefficients": self.coefficients.tolist(), "note": self.note}
+        write_json(folder / MODEL_FILE, saved)
+
+
+def load_linear(table: Table, folder: Path) -> LinearModel:
+    saved = read_json(folder / MODEL_FILE)
+    return LinearModel(table, Design.from_json(saved["design"]), np.array(saved["coefficients"]), saved["note"])
+
+
+def empty_model(table: Table, reason: str) -> LinearModel:
+    """Gives everyone the same score."""
+    return LinearModel(table, Design.learn(pd.DataFrame(index=[0])), np.zeros(0), f"empty model: {reason}")
+
+
+def fit_ridge(
+    table: Table, fold: Fold, penalty: float | None, *, rows: pd.DataFrame | None = None, positive: Collection[str] = ()
+) -> LinearModel:
+    """On `rows` if given, else on the fold's `table`. Steps of stage, and `positive` variables, cannot lower risk."""
+    rows = table(fold.sample.patients) if rows is None else rows
+    time, event = fold.sample.survival
+    design = Design.learn(rows)
+    if not len(design) or not event.any():
+        return empty_model(table, "no events" if len(design) else "nothing varies among the training patients")
+    x = design.matrix(rows)
+    penalty = penalty or choose_penalty(x, time, event, fold.seed)
+    coefficients = signed_ridge(x, time, event, penalty, design.is_step | np.isin(design.variables, list(positive)))
+    return LinearModel(table, design, coefficients, f"ridge penalty {penalty:.3g}")
 
 
 class TablePredictor(Predictor[S]):
     """Scores anyone with at least one value. `Design` says what becomes of the missing ones."""
+
+    Settings: ClassVar[type[Settings]] = TableSettings
+    missing_values = (
+        "Patients with no value at all were not scored. A missing number was replaced by the training median, "
+        "and a missing category by the training shares of its levels."
+    )
 
     @abstractmethod
     def table(self, patients: Patients) -> pd.DataFrame: ...
@@ -47,27 +89,4 @@ class TablePredictor(Predictor[S]):
         return patients.ids[self.table(patients).notna().any(axis="columns")]
 
     def load(self, folder: Path) -> Model:
-        saved = read_json(folder / MODEL_FILE)
-        coefficients = np.array([column.pop("coefficient") for column in saved["columns"]])
-        return LinearModel(self, Design([Column(**column) for column in saved["columns"]]), coefficients, saved["note"])
-
-    def fit_ridge(self, fold: Fold, penalty: float | None) -> LinearModel:
-        """With no penalty stated, the one with the best likelihood in an inner cross-validation."""
-        table = self.table(fold.sample.patients)
-        time, event = fold.sample.outcomes["time_months"].to_numpy(), fold.sample.outcomes["event"].to_numpy()
-        design = Design.learn(table)
-        if not design.columns or not event.any():
-            reason = "no events" if design.columns else "no column varies"
-            return LinearModel(self, Design([]), np.zeros(0), f"empty model: {reason} among the training patients")
-        x = design.matrix(table)
-        if penalty is None:
-            penalties = event.sum() * np.logspace(2, -2, 13)
-            likelihood = held_out_likelihood(
-                lambda train: x @ ridge_path(x[train], time[train], event[train], penalties),
-                time,
-                event,
-                deal(event, _INNER_FOLDS, fold.seed),
-            )
-            penalty = float(penalties[likelihood.sum(axis=0).argmax()])
-        coefficients = ridge_path(x, time, event, np.array([penalty]))[:, 0]
-        return LinearModel(self, design, coefficients, f"ridge penalty {penalty:.3g}")
+        return load_linear(self.table, folder)

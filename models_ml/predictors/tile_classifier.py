@@ -4,7 +4,7 @@ import importlib.util
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import pandas as pd
 import torch
@@ -25,6 +25,8 @@ from warehouse.storage import read_json, write_json
 @dataclass
 class TileClassifier(Model):
     """The mean probabilities of one or more networks, each with the scaling that it was trained with."""
+
+    memorises: ClassVar[bool] = True
 
     members: list[tuple[Scaling, CellGraphNetwork]]
     scheme: str

@@ -36,10 +36,12 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
     )
     frame = outcomes.reset_index().assign(endpoint="os", cohort_role="development", batch="a")
     splits = run_models(["splits"], {"outcomes": frame, "patients": frame}, **validation)["splits"]
-    stage = ["stage_order"] if has_groups else ["T", "N", "M"]
+    tnm = pd.DataFrame(rng.integers(0, 4, (len(ids), 3)).astype(float), ids, ["T", "N", "M"])
+    groups = pd.Categorical.from_codes(tnm["T"].astype(int), ["I", "II", "III", "IV"], ordered=True)
     age = np.where(rng.random(len(ids)) < 0.1, np.nan, rng.normal(60, 9, len(ids)))
     tables = {
-        "stage": pd.DataFrame(rng.integers(0, 4, (len(ids), len(stage))).astype(float), ids, stage),
+        "stage": pd.DataFrame({"stage": groups}, ids) if has_groups else tnm,
+        "scores/mine": pd.DataFrame({"risk": rng.normal(size=len(ids))}, ids),
         "covariates": pd.DataFrame({"age": age, "sex": rng.choice(["F", "M", None], len(ids))}, ids),
         "features/composition": pd.DataFrame(rng.dirichlet(np.ones(8), len(ids)), ids, list("abcdefgh")),
     }

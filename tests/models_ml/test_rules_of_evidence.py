@@ -7,17 +7,24 @@ import pandas as pd
 import pytest
 import torch
 
-from models_ml.folds import FoldRunner, learn_scale
+from models_ml.folds import FoldRunner
 from models_ml.registry import PLUGINS, choose
+from models_ml.scale import learn_scale
 from tests.models_ml.cohorts import noise_cohort, with_labels
 from warehouse.statistics.concordance import harrell_c
 
-QUICK = {"width": 8, "epochs": 3, "batch_size": 16}
+NETWORK = {"width": 16, "epochs": 3, "batch_size": 16}
+QUICK = NETWORK | {"features": ["signal"], "score": "mine", "screen_p": 0.5, "inner_folds": 3}
+QUICK["scores"] = [{"name": "lasso-cox", "features": "signal"}, {"name": "gcn-topk", **NETWORK}]
 
 
 @pytest.fixture(scope="module")
 def cohort():
-    return noise_cohort()
+    """With one set of features that does predict survival, so that a lasso has something to choose."""
+    data = noise_cohort()
+    time = data.outcomes["time_months"].reindex(data.patients.ids, fill_value=40)
+    data.patients.tables["features/signal"] = data.patients.tables["features/composition"].sub(time / 200, axis=0)
+    return data
 
 
 def predictor(plugin, **settings):
@@ -26,7 +33,7 @@ def predictor(plugin, **settings):
 
 
 def risks(result):
-    return (result.held_out.scores - result.scale.centre) / result.scale.spread
+    return result.scale.risk(result.held_out.scores)
 
 
 def first_fold(plugin, data):
@@ -63,7 +70,7 @@ def test_the_test_patients_survival_does_not_change_their_predictions(plugin, co
     assert first_fold(plugin, with_times_reversed(cohort, expected.index)).equals(expected)
     # The same change to the other patients does, so the comparison can fail.
     others = cohort.outcomes.index.difference(expected.index)
-    assert not first_fold(plugin, with_times_reversed(cohort, others)).equals(expected)
+    assert first_fold(plugin, with_times_reversed(cohort, others)).equals(expected) == (plugin == "imported")
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
@@ -84,7 +91,7 @@ def test_a_saved_final_model_scores_external_patients_as_before(plugin, cohort, 
     assert (
         plugged.load(tmp_path).predict(cohort.patients.only(cohort.external_ids)).scores.equals(final.held_out.scores)
     )
-    assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".safetensors"}
+    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} <= {".json", ".safetensors"}
 
 
 def test_a_plugin_is_handed_nothing_of_the_test_patients(cohort):
@@ -116,7 +123,7 @@ def test_unlabelled_patients_are_scored_but_not_learnt_from(cohort):
 
 def test_stage_groups_are_ranked_and_never_fitted():
     data = noise_cohort(has_groups=True, has_cells=False, folds=60)
-    assert pooled("stage", data).tolist() == data.patients.tables["stage"]["stage_order"][:60].tolist()
+    assert pooled("stage", data).tolist() == data.patients.tables["stage"]["stage"].cat.codes[:60].tolist()
 
 
 def test_an_empty_model_ties_everyone(cohort):

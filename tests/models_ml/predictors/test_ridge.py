@@ -4,10 +4,10 @@ import pytest
 from lifelines import CoxPHFitter
 
 from models_ml.folds import FoldRunner
-from models_ml.predictors.design import Design
-from models_ml.predictors.ridge import RiskSets, ridge_path
+from models_ml.predictors.ridge import ridge_path
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort
+from warehouse.statistics.partial_likelihood import RiskSets
 
 
 def test_coefficients_equal_lifelines():
@@ -28,15 +28,8 @@ def test_more_features_than_patients():
 
 
 def test_tied_times_share_a_risk_set():
-    risk_sets = RiskSets(np.array([1, 1, 2]), np.array([True, True, False]))
+    risk_sets = RiskSets(np.array([1, 1, 2]), np.array([True, True, False]), "breslow")
     assert risk_sets.log_likelihood(np.log([1, 2, 3])) == pytest.approx(np.log(1 / 6 * 2 / 6))
-
-
-def test_missing_values_are_filled_from_the_training_patients():
-    design = Design.learn(pd.DataFrame({"age": [1, 2, 9, np.nan], "sex": ["F", "F", "f", "M"], "same": 0.1}))
-    assert [(column.label, column.fill) for column in design.columns] == [("age", 2), ("sex=m", 0.25)]
-    new = design.matrix(pd.DataFrame({"age": [np.nan, 2], "sex": [None, "m"]}))
-    assert new[0].tolist() == [new[1, 0], 0]
 
 
 def test_composition_finds_a_signal_in_the_right_direction():

@@ -65,3 +65,13 @@ models:
     description: One row an imported feature or score, and patient of its file.
     data_tests:
       - holds: {name: values_have_patients, arguments: {condition: patient_as_typed is not null}}
+
+  - name: stg_run_references
+    description: One row a run, repeat, fold and patient who was not held out, with the score that its model gave them.
+    data_tests:
+      - holds: {name: references_are_finite, arguments: {condition: isfinite(score)}}
+
+  - name: stg_run_terms
+    description: One row a run, repeat, fold and term of a linear model.
+    data_tests:
+      - grain: {arguments: {columns: [run_id, repeat, fold, term_order]}}

@@ -18,6 +18,8 @@ models:
       - {name: is_stale, description: "Whether data that it used has changed since."}
       - {name: is_current, description: "The newest run of its model and endpoint that is not stale."}
       - {name: changed_inputs, description: "What made it stale."}
+      - {name: method, description: "What the model was, in words."}
+      - {name: missing_values, description: "Its rule for them."}
       - {name: settings, description: "All its settings, as JSON."}
       - {name: data_fingerprint, description: "A hash of the data that it used."}
       - {name: finished_at_utc, description: "When it finished."}
@@ -36,6 +38,8 @@ models:
       - {name: centre, description: "Subtracted from a score to give a risk."}
       - {name: spread, description: "What it is then divided by."}
       - {name: cutoff, description: "Scores above it are graded high."}
+      - {name: is_fitted, description: "False for stage groups and imported scores."}
+      - {name: is_log_hazard, description: "Whether the score is a Cox model's linear predictor."}
       - {name: note, description: "What the plugin had to say about the fit."}
 
   - name: tile_predictions
@@ -72,6 +76,7 @@ models:
         description: >-
           Higher is worse. The score, in standard deviations of its fold's own fitting patients; for `stage`,
           the stage order.
+      - {name: risk_group, description: "high or low, by the cut-off that its fold's fitting patients gave."}
       - {name: grade, description: "short, medium or long by the votes of tiles. Otherwise high or low."}
       - {name: score, description: "The model's own output. For tiles, the mean of p_short + p_medium / 2."}
       - {name: votes_short, description: "Tiles that voted short."}
@@ -81,3 +86,38 @@ models:
       - {name: p_medium, description: "The mean over the patient's tiles."}
       - {name: p_long, description: "The mean over the patient's tiles."}
       - {name: is_current, description: "As in runs."}
+
+  - name: model_terms
+    description: >-
+      One row a current linear model and term of its final formula. The score is the sum over variables of the
+      coefficient times the value (or of the level's coefficient), less the variable's centre.
+    data_tests:
+      - grain: {arguments: {columns: [run_id, variable, level]}}
+    columns:
+      - {name: run_id, description: "MLflow's ID of the run."}
+      - {name: model, description: "The model's name."}
+      - {name: endpoint, description: "The endpoint trained on."}
+      - {name: term_order, description: "The order for display."}
+      - {name: variable, description: "A feature, a covariate, stage or another model's risk."}
+      - {name: level, description: "For a category. Its first level has a coefficient of 0."}
+      - {name: coefficient, description: "The log hazard ratio for one unit, or for the level."}
+      - {name: standardised, description: "The same for one standard deviation."}
+      - {name: centre, description: "The variable's mean contribution among the development patients."}
+      - {name: low, description: "The least value among them."}
+      - {name: high, description: "The greatest."}
+
+  - name: feature_selection
+    description: One row a current lasso model and feature that it chose in any fold or in its final model.
+    data_tests:
+      - grain: {arguments: {columns: [run_id, feature]}}
+    columns:
+      - {name: run_id, description: "MLflow's ID of the run."}
+      - {name: model, description: "The model's name."}
+      - {name: endpoint, description: "The endpoint trained on."}
+      - {name: feature, description: "As in patient_features."}
+      - {name: folds_chosen, description: "Folds, over all repeats, in which its coefficient was not zero."}
+      - {name: folds, description: "All folds."}
+      - {name: share_chosen, description: "The one over the other."}
+      - {name: mean_coefficient, description: "For one unit, over the folds that chose it."}
+      - {name: mean_standardised, description: "The same for one standard deviation."}
+      - {name: final_coefficient, description: "In the final model, if that chose it."}

@@ -20,7 +20,8 @@ select
     scores.patient_id,
     -- Each fold's centre, spread and cut-off come from the patients that it was fitted on.
     (scores.score - scales.centre) / scales.spread as risk,
-    coalesce(scores.grade, if(scores.score > scales.cutoff, 'high', 'low')) as grade,
+    if(scores.score > scales.cutoff, 'high', 'low') as risk_group,
+    coalesce(scores.grade, risk_group) as grade,
     scores.score,
     scores.votes_short,
     scores.votes_medium,

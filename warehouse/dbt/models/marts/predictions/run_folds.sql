@@ -20,6 +20,8 @@ select
     scales.centre,
     scales.spread,
     scales.cutoff,
+    scales.is_fitted,
+    scales.is_log_hazard,
     scales.note
 from {{ ref('stg_run_scales') }} as scales
 left join sizes on scales.run_id = sizes.run_id and scales.repeat = sizes.repeat and scales.fold = sizes.fold

@@ -31,6 +31,8 @@ select
         partition by runs.model, runs.endpoint, is_stale order by runs.finished_at desc, runs.run_id asc
     ) = 1 as is_current,
     changed.changed_inputs,
+    runs.method,
+    runs.missing_values,
     runs.settings::json as settings,
     runs.data_fingerprint,
     runs.finished_at::timestamp as finished_at_utc

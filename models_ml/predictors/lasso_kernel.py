@@ -1,0 +1,135 @@
+"""The lasso path of a Cox model, compiled by numba.
+
+Minimises  -log likelihood / patients + penalty * sum |coefficients|,  with Breslow's rule for ties, as glmnet does.
+Each Newton step solves its quadratic by coordinate descent on the exact Hessian of the few features in play, which
+takes far fewer passes over the patients than descent on a diagonal approximation.
+
+Features are rows, and patients are in the order of `RiskSets`.
+"""
+
+import numpy as np
+from numba import njit
+
+_TOLERANCE = 1e-11
+_NEWTON_STEPS = 30
+_SWEEPS = 2000
+_PLATEAU_PENALTIES, _PLATEAU_GAIN = 5, 1e-3
+
+_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+@_compiled
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@_compiled
+def _evaluate(
+    x: np.ndarray, coefficients: np.ndarray, event: np.ndarray, last: np.ndarray, work: np.ndarray, totals: np.ndarray
+) -> float:
+    """The mean negative log likelihood. Fills `work` with hazards, expected events and residuals."""
+    hazards, expected, residuals = work[0], work[1], work[2]
+    patients = len(event)
+    hazards[:] = 0.0
+    for j in range(len(x)):
+        if coefficients[j] != 0.0:
+            for i in range(patients):
+                hazards[i] += coefficients[j] * x[j, i]
+    peak, running, loss, k = hazards.max(), 0.0, 0.0, 0
+    for i in range(patients):
+        relative = max(hazards[i] - peak, -300.0)
+        loss -= event[i] * relative
+        hazards[i] = np.exp(relative)
+        running += hazards[i]
+        while k < len(last) and last[k] == i:
+            totals[k] = running
+            loss += np.log(running)
+            k += 1
+    running = 0.0
+    for i in range(patients - 1, -1, -1):
+        while k > 0 and last[k - 1] == i:
+            k -= 1
+            running += 1.0 / totals[k]
+        expected[i] = hazards[i] * running
+        residuals[i] = event[i] - expected[i]
+    return loss / patients
+
+
+@_compiled
+def _hessian(x: np.ndarray, chosen: np.ndarray, last: np.ndarray, work: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    patients = x.shape[1]
+    hessian = np.empty((len(chosen), len(chosen)))
+    means = np.empty((len(chosen), len(last)))
+    weighted, sums = np.empty(patients), np.empty(patients)
+    for a in range(len(chosen)):
+        row, running = x[chosen[a]], 0.0
+        for i in range(patients):
+            running += work[0, i] * row[i]
+            sums[i] = running
+            weighted[i] = work[1, i] * row[i]
+        for k in range(len(last)):
+            means[a, k] = sums[last[k]] / totals[k]
+        for b in range(a + 1):
+            hessian[a, b] = hessian[b, a] = (_dot(weighted, x[chosen[b]]) - _dot(means[a], means[b])) / patients
+    return hessian
+
+
+@_compiled
+def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
+    """Minimise the penalised quadratic in place. `gradient` is of the log likelihood."""
+    for _ in range(_SWEEPS):
+        largest = 0.0
+        for a in range(len(values)):
+            curvature = hessian[a, a] + 1e-12
+            pull = gradient[a] + curvature * values[a]
+            change = np.sign(pull) * max(abs(pull) - penalty, 0.0) / curvature - values[a]
+            if change != 0.0:
+                values[a] += change
+                largest = max(largest, curvature * change * change)
+                for b in range(len(values)):
+                    gradient[b] -= hessian[a, b] * change
+        if largest < _TOLERANCE / 100:
+            return
+
+
+@_compiled
+def solve_path(
+    x: np.ndarray, event: np.ndarray, last: np.ndarray, penalties: np.ndarray, stops_early: bool
+) -> np.ndarray:
+    """Coefficients (penalties, features) for falling penalties. If it stops early, when the fit no longer gains."""
+    features, patients = x.shape
+    path, losses = np.zeros((len(penalties), features)), np.zeros(len(penalties))
+    coefficients, gradient = np.zeros(features), np.zeros(features)
+    work, totals = np.empty((3, patients)), np.empty(len(last))
+    null_loss = loss = _evaluate(x, coefficients, event, last, work, totals)
+    for step in range(len(penalties)):
+        penalty = penalties[step]
+        for _ in range(_NEWTON_STEPS):
+            # The conditions for a minimum: the gradient balances the penalty, or is too weak to leave zero.
+            largest = 0.0
+            for j in range(features):
+                gradient[j] = _dot(x[j], work[2]) / patients
+                excess = abs(gradient[j] - penalty * np.sign(coefficients[j])) - penalty * (coefficients[j] == 0.0)
+                largest = max(largest, excess)
+            if largest * largest < _TOLERANCE:
+                break
+            chosen = np.flatnonzero((coefficients != 0.0) | (np.abs(gradient) > penalty))
+            start = coefficients[chosen]
+            values = start.copy()
+            _descend(_hessian(x, chosen, last, work, totals), gradient[chosen], values, penalty)
+            before = loss + penalty * np.abs(start).sum()
+            for _ in range(30):
+                coefficients[chosen] = values
+                loss = _evaluate(x, coefficients, event, last, work, totals)
+                if loss + penalty * np.abs(values).sum() <= before + 1e-14:
+                    break
+                values = (values + start) / 2
+        path[step], losses[step] = coefficients, loss
+        if stops_early and step >= _PLATEAU_PENALTIES - 1:
+            gain = losses[step - _PLATEAU_PENALTIES + 1] - loss
+            if gain < _PLATEAU_GAIN * (null_loss - loss) or np.count_nonzero(coefficients) >= len(last):
+                return path[: step + 1]
+    return path
