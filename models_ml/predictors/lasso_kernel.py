@@ -1,8 +1,8 @@
 """The lasso path of a Cox model, compiled by numba.
 
 Minimises  -log likelihood / patients + penalty * sum |coefficients|,  with Breslow's rule for ties, as glmnet does.
-Each Newton step solves its quadratic by coordinate descent on the exact Hessian of the few features in play, which
-takes far fewer passes over the patients than descent on a diagonal approximation.
+Each Newton step solves its quadratic on the exact Hessian of the few features in play, which takes far fewer passes
+over the patients than coordinate descent on a diagonal approximation.
 
 Features are rows, and patients are in the order of `RiskSets`.
 """
@@ -12,7 +12,7 @@ from numba import njit
 
 _TOLERANCE = 1e-11
 _NEWTON_STEPS = 30
-_SWEEPS = 2000
+_SWEEPS = 200
 _PLATEAU_PENALTIES, _PLATEAU_GAIN = 5, 1e-3
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -78,6 +78,32 @@ def _hessian(x: np.ndarray, chosen: np.ndarray, last: np.ndarray, work: np.ndarr
 
 
 @_compiled
+def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
+    """Solve for the nonzero values with their signs fixed, going only as far as the first that reaches zero."""
+    used = np.flatnonzero(values)
+    size = len(used)
+    lower, step = np.zeros((size, size)), np.zeros(size)
+    for a in range(size):  # Cholesky's factor, and the forward substitution.
+        for b in range(a):
+            lower[a, b] = (hessian[used[a], used[b]] - _dot(lower[a, :b], lower[b, :b])) / lower[b, b]
+        lower[a, a] = np.sqrt(max(hessian[used[a], used[a]] - _dot(lower[a, :a], lower[a, :a]), 1e-9))
+        pull = gradient[used[a]] - penalty * np.sign(values[used[a]])
+        step[a] = (pull - _dot(lower[a, :a], step[:a])) / lower[a, a]
+    share, first = 1.0, -1
+    for a in range(size - 1, -1, -1):
+        step[a] /= lower[a, a]
+        for b in range(a):
+            step[b] -= lower[a, b] * step[a]
+        if (values[used[a]] + share * step[a]) * values[used[a]] < 0.0:
+            share, first = -values[used[a]] / step[a], a
+    for a in range(size):
+        change = -values[used[a]] if a == first else share * step[a]
+        values[used[a]] += change
+        for b in range(len(values)):
+            gradient[b] -= hessian[used[a], b] * change
+
+
+@_compiled
 def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
     """Minimise the penalised quadratic in place. `gradient` is of the log likelihood."""
     for _ in range(_SWEEPS):
@@ -93,6 +119,8 @@ def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, pena
                     gradient[b] -= hessian[a, b] * change
         if largest < _TOLERANCE / 100:
             return
+        # Descent finds which values are nonzero quickly, but crawls to their sizes if features are correlated.
+        _leap(hessian, gradient, values, penalty)
 
 
 @_compiled
@@ -107,6 +135,12 @@ def solve_path(
     null_loss = loss = _evaluate(x, coefficients, event, last, work, totals)
     for step in range(len(penalties)):
         penalty = penalties[step]
+        if step >= 2:
+            # The path is smooth between changes of the chosen features, so going on as before is a good start.
+            slope = (penalty - penalties[step - 1]) / (penalties[step - 1] - penalties[step - 2])
+            guess = coefficients + slope * (coefficients - path[step - 2])
+            coefficients[:] = np.where(guess * coefficients > 0.0, guess, 0.0)
+            loss = _evaluate(x, coefficients, event, last, work, totals)
         for _ in range(_NEWTON_STEPS):
             # The conditions for a minimum: the gradient balances the penalty, or is too weak to leave zero.
             largest = 0.0
