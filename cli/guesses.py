@@ -1,14 +1,12 @@
 """What the columns of someone's tables probably are. `init` writes these down for them to check."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
 
-from warehouse.readers.clinical import status_form
-from warehouse.readers.names import words
-from warehouse.readers.numbers import count_numbers
+from warehouse.readers.names import fold, words
 from warehouse.readers.table import Table
 
+# The GDC's `case_id` is a UUID, which no other file has.
+_BARCODE = (r"^cases? submitter id$|^tcga participant barcode$",)
 _PATIENT = (r"^(bcr )?(patient|case|subject|participant) ?(id|barcode|identifier)$", r"^(pid|patient|case|subject)$")
 _PATIENT_WEAK = (
     r"submitter id$",
@@ -17,41 +15,25 @@ _PATIENT_WEAK = (
     r"\b(id|accession|barcode)$",
 )
 _IMAGE = (r"\bimage\b", r"\b(core|roi|fov|spot|field|sample|slide)\b")
-_RELAPSE = r"\b(dfs|rfs|pfs|dss|pfi|dfi|ttp|relapse|recurrence|progression|disease free|disease specific)"
-_TIME = (
-    r"^(os|overall survival) ?(time|months?|days?|years?|m)?\b(?!.*(status|event|censor))",
-    r"survival.*(time|days|months|years)|^survival$",
-    r"^days to death$|^death days to$",
-    r"\b(follow ?up|fu)\b.*(time|days|months|years)|^time\b|^futime$",
-)
-_STATUS = (
-    r"^(os|overall survival|survival|vital|patient|dead|death) ?(status|event|state)",
-    r"^(status|event|death|dead|died|deceased|outcome|fustat)$",
-    r"^(fu|follow ?up) status|\bcensor",
-)
+_AJCC = r"(diagnoses )?ajcc (tumor |nodes |metastasis )?pathologic"
 _STAGE = {
     "group": (
-        r"^(ajcc |p|pathologic(al)? |tnm |tumou?r |overall |ajcc pathologic (tumor )?)?stage( group)?$",
-        r"stage code$",
+        rf"^(ajcc |p ?|pathologic(al)? |tumou?r |overall |{_AJCC} (tumor )?)?stage( group)?$",
+        r"^neoplasm disease stage|^tnm stage$",
     )
 } | {
-    part: (rf"^(p ?|p?tnm |ajcc pathologic |path(ologic(al)?)? |clinical )?{part}( stage| category)?$",)
-    for part in "tnm"
+    part: (
+        rf"^(p ?|p?tnm |{_AJCC} p?|path(ologic(al)?)? )?{part}( stage| category)?$",
+        rf"^clinical {part}( stage)?$|\b{named} stage (american joint committee on cancer )?code$",
+    )
+    for part, named in zip("tnm", ("tumor", "lymph node", "metastasis"), strict=True)
 }
-_COVARIATES = ((r"^age$", r"^age (at|in|years)\b|^diagnosis age$"), (r"^(sex|gender)$",), (r"^(tumou?r )?grade$",))
-_EVENT_WORDS = re.compile(r"dead|death|died|deceased|expired|^(1|yes|y|true|event|dod)$")
-_CENSORED_WORDS = re.compile(r"alive|living|censored|^(0|no|n|false|ned|awd)$")
-
-
-@dataclass
-class EndpointGuess:
-    time: str | None = None
-    censored_time: str | None = None
-    unit: str | None = None
-    event: str | None = None
-    statuses: Counter[str] = field(default_factory=Counter)
-    event_values: list[str] = field(default_factory=list)
-    censored_values: list[str] = field(default_factory=list)
+_EDITION = (r"\b(ajcc|staging|tnm)\b.*\bedition$|cancer publication version",)
+_COVARIATES = (
+    (r"^age$", r"^(demographic )?age (at|in|years)\b|^diagnosis age$"),
+    (r"^(demographic )?(sex|gender)$",),
+    (r"^(tumou?r )?grade$",),
+)
 
 
 def first_match(columns: list[str], patterns: tuple[str, ...]) -> str | None:
@@ -60,7 +42,16 @@ def first_match(columns: list[str], patterns: tuple[str, ...]) -> str | None:
 
 
 def patient_column(table: Table, *, is_clinical: bool) -> str | None:
-    return first_match(table.columns, _PATIENT + (_PATIENT_WEAK if is_clinical else ()))
+    return first_match(table.columns, _BARCODE + _PATIENT + _PATIENT_WEAK if is_clinical else _PATIENT)
+
+
+def column_of_patients(table: Table, patients: set[str]) -> str | None:
+    """A cell table's column whose first values are all patients' IDs. Small numbers could be so by chance."""
+    for column in table.columns:
+        values = set(map(fold, table.sample(column)))
+        if values and values <= patients and not any(re.fullmatch(r"[\d.]{1,4}", value) for value in values):
+            return column
+    return None
 
 
 def image_column(table: Table, patient: str | None) -> str | None:
@@ -75,32 +66,10 @@ def coordinate_column(table: Table, axis: str) -> str | None:
 
 
 def stage_columns(table: Table) -> dict[str, str]:
-    return {part: column for part, patterns in _STAGE.items() if (column := first_match(table.columns, patterns))}
+    found = {part: column for part, patterns in _STAGE.items() if (column := first_match(table.columns, patterns))}
+    edition = first_match(table.columns, _EDITION)
+    return found | ({"edition": edition} if found and edition else {})
 
 
 def covariate_columns(table: Table) -> list[str]:
     return [column for patterns in _COVARIATES if (column := first_match(table.columns, patterns))]
-
-
-def overall_survival(table: Table) -> EndpointGuess:
-    columns = [column for column in table.columns if not re.search(_RELAPSE, " ".join(words(column)))]
-    numeric = [
-        column for column in columns if count_numbers(table.sample(column))[0] and len(set(table.sample(column))) > 2
-    ]
-    guess = EndpointGuess(time=first_match(numeric, _TIME), event=first_match(columns, _STATUS))
-    if guess.time:
-        header = " ".join(words(guess.time))
-        units = (unit for unit in ("days", "weeks", "months", "years") if unit[:-1] in header)
-        guess.unit = next(units, None)
-        if "death" in header:
-            guess.censored_time = first_match(numeric, (r"last (follow ?up|contact)",))
-    if guess.event:
-        guess.statuses = Counter(table.read([guess.event]).text(guess.event).drop_null().to_pylist())
-        forms = {status_form(value): value for value in guess.statuses}
-        # Codes are left to the user unless they are plainly "1 is the event": 1/2 and "censored = 1" also occur.
-        is_unclear = "censor" in guess.event.lower() or any(form.isdigit() and int(form) > 1 for form in forms)
-        for form, value in sorted(forms.items()) if not is_unclear else []:
-            is_event, is_censored = bool(_EVENT_WORDS.search(form)), bool(_CENSORED_WORDS.search(form))
-            if is_event != is_censored:
-                (guess.event_values if is_event else guess.censored_values).append(value)
-    return guess

@@ -5,12 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cli import guesses
+from cli import endpoint_guesses, guesses
 from warehouse.config import CellSource, TableFile
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import match_files
-from warehouse.readers.cells import detect_format, resolve_layout
-from warehouse.readers.files import bare_name, open_table
+from warehouse.loading.roster import participant
+from warehouse.readers.cores import file_names
+from warehouse.readers.files import open_table
+from warehouse.readers.formats import detect_format, offered_layout, open_cells
 from warehouse.readers.names import fold
 from warehouse.readers.table import Table
 
@@ -18,6 +20,19 @@ _SETTINGS = """
 graphs: {radius_um: 20, tile_cells: 100}  # cells within the radius are joined; a tile has at most this many
 labels: {binary: [24, 48], ternary: [12, 60]}  # months: short is an event before the first, long is beyond the second
 validation: {folds: 5, repeats: 1, seed: 0}"""
+_CLOCK = {
+    "time": "the column of follow-up times; for dates, use start: and end: instead",
+    "censored_time": "the times of patients without the event",
+    "unit": "days, weeks, months or years",
+    "start": "the date from which follow-up counts",
+    "end": "the date of the event",
+    "censored_end": "the date on which patients without the event were last seen",
+}
+_CELL_OPTIONS = """\
+    # markers: {Dye 2: FOXP3}  # renames
+    # phenotypes: {Treg: CD3+ FOXP3+}  # cell types, from the markers' calls
+    # include: {Analysis Region: [Tumor]}  # keeps only these cells
+    # min_cells: 100  # leaves out images with fewer"""
 
 
 class _Draft:
@@ -45,8 +60,9 @@ def start_study(folder: Path, clinical: Path, cells: str | None) -> None:
     with open_table(clinical, str(clinical), TableFile(path=str(clinical))) as table:
         patients, models = _describe_clinical(draft, table, _from_study(folder, clinical))
     if cells:
+        cells = _narrowed(cells, match_files(Path.cwd(), cells, {clinical.resolve()}))
         labels = match_files(Path.cwd(), cells, {clinical.resolve()})
-        with open_table(Path(labels[0]), labels[0], TableFile(path=cells)) as table:
+        with open_cells(Path(labels[0]), labels[0], CellSource(path=cells)) as table:
             _describe_cells(draft, table, _from_study(folder, Path(cells)), labels, patients)
         models += ["composition", "gin-topk"]
     draft.lines += _SETTINGS.splitlines()
@@ -63,23 +79,12 @@ def start_study(folder: Path, clinical: Path, cells: str | None) -> None:
 def _describe_clinical(draft: _Draft, table: Table, path: str) -> tuple[set[str], list[str]]:
     """Returns the patients' IDs, and the clinical models that the table allows."""
     patient = guesses.patient_column(table, is_clinical=True)
-    endpoint = guesses.overall_survival(table)
     draft.lines += [f"# Columns of the clinical table: {listing(table.columns, most=60)}", "clinical:"]
     draft.add("  - path", path)
     draft.add("    patient", patient, "the column of patient IDs")
-    draft.lines += ["    endpoints:  # the first is the default", "      os:"]
-    draft.add("        time", endpoint.time, "the column of follow-up times; for dates, use start: and end: instead")
-    if endpoint.censored_time:
-        draft.add("        censored_time", endpoint.censored_time, "the times of patients without the event")
-    draft.add("        unit", endpoint.unit, "days, weeks, months or years")
-    draft.add("        event", endpoint.event, "the column that says how follow-up ended")
-    counts = ", ".join(f"{value!r} ({count})" for value, count in endpoint.statuses.most_common(12))
-    found = f"; the file has {counts}" if counts else ""
-    draft.add("        event_values", endpoint.event_values or None, f"the statuses that are events{found}")
-    draft.add("        censored_values", endpoint.censored_values or None, "all the other statuses")
-    proposed = {fold(value) for value in [*endpoint.event_values, *endpoint.censored_values]}
-    if proposed and (rest := [value for value in endpoint.statuses if fold(value) not in proposed]):
-        draft.to_state.append(f"whether each of {listing(rest)} is an event or censored")
+    draft.lines.append("    endpoints:  # the first is the default")
+    for number, (name, endpoint) in enumerate(endpoint_guesses.endpoints(table).items()):
+        _describe_endpoint(draft, name, endpoint, is_optional=number > 0)
 
     stage, covariates = guesses.stage_columns(table), guesses.covariate_columns(table)
     if stage:
@@ -90,11 +95,45 @@ def _describe_clinical(draft: _Draft, table: Table, path: str) -> tuple[set[str]
         draft.lines.append("    # stage: {group: Stage, t: pT, n: pN, m: pM}  # none was found; each key is optional")
     draft.add("    covariates", covariates, "for the clinical model; only what was known at the start of follow-up")
     ids = table.read([patient]).text(patient).drop_null().to_pylist() if patient else []
-    return set(map(fold, ids)), ["stage"] * bool(stage) + ["clinical"] * bool(covariates)
+    return {participant(each) or fold(each) for each in ids} | set(map(fold, ids)), ["stage"] * bool(stage) + [
+        "clinical"
+    ] * bool(covariates)
+
+
+def _describe_endpoint(
+    draft: _Draft, name: str, endpoint: endpoint_guesses.EndpointGuess, *, is_optional: bool
+) -> None:
+    """A further endpoint that is not fully known is written as comments, so that it does not hold up the first."""
+    first_line, requests = len(draft.lines), len(draft.to_state)
+    draft.lines.append(f"      {name}:")
+    for key, value in endpoint.clock.items():
+        draft.add(f"        {key}", value, _CLOCK[key])
+    draft.add("        event", endpoint.event, "the column that says how follow-up ended")
+    counts = ", ".join(f"{value!r} ({count})" for value, count in endpoint.statuses.most_common(12))
+    found = f"; the file has {counts}" if counts else ""
+    draft.add("        event_values", endpoint.event_values or None, f"the statuses that are events{found}")
+    draft.add("        censored_values", endpoint.censored_values or None, "all the other statuses")
+    if endpoint.unknown_values:
+        draft.add("        unknown_values", endpoint.unknown_values, "these patients are left out of this endpoint")
+    if (endpoint.event_values or endpoint.censored_values) and endpoint.unlisted:
+        draft.to_state.append(f"whether each of {listing(endpoint.unlisted)} is an event or censored")
+    if is_optional and len(draft.to_state) > requests:
+        draft.lines[first_line:] = [f"      # {line[6:]}" for line in draft.lines[first_line:]]
+        del draft.to_state[requests:]
+
+
+def _narrowed(pattern: str, labels: Sequence[str]) -> str:
+    """inForm puts summaries, maps and images beside its cell tables."""
+    ending = "cell_seg_data.txt"
+    tables = [label for label in labels if label.endswith(ending)]
+    folders = {Path(label).parent for label in tables}
+    return (folders.pop() / f"*{ending}").as_posix() if len(folders) == 1 and len(tables) < len(labels) else pattern
 
 
 def _describe_cells(draft: _Draft, table: Table, path: str, labels: Sequence[str], patients: set[str]) -> None:
-    stated: dict[str, str | None] = {"patient": guesses.patient_column(table, is_clinical=False)}
+    is_named = any((participant(name) or fold(name)) in patients for label in labels for name in file_names(label))
+    patient = guesses.patient_column(table, is_clinical=False)
+    stated = {"patient": patient or (None if is_named else guesses.column_of_patients(table, patients))}
     kind = detect_format(table, CellSource(path=path))
     draft.lines.append("cells:")
     draft.add("  - path", path, f"{len(labels):,} file{'s' * (len(labels) > 1)}")
@@ -105,18 +144,18 @@ def _describe_cells(draft: _Draft, table: Table, path: str, labels: Sequence[str
         for axis in "xy":
             draft.add(f"    {axis}", stated[axis], f"the column of {axis} coordinates")
     is_placed = kind != "generic" or (stated["x"] and stated["y"])
-    layout = resolve_layout(table, CellSource.model_validate({"path": path} | stated)) if is_placed else None
+    layout = offered_layout(table, CellSource.model_validate({"path": path} | stated)) if is_placed else None
     if not (layout and layout.in_microns):
         draft.add("    microns_per_pixel", None, "the pixel size of the scan, or 1 if the coordinates are microns")
     if stated.get("image"):
         draft.add("    image", stated["image"], "the column that tells images apart")
     if stated["patient"]:
         draft.add("    patient", stated["patient"], "the column of patient IDs")
-    elif any(fold(bare_name(label)) in patients for label in labels):
+    elif is_named:
         draft.lines.append("    # Each file's name is taken as its patient's ID.")
     else:
         draft.add(
-            "    samples", None, "a table with the columns image and patient, as the file names are not patient IDs"
+            "    samples", None, "a table of image (or slide and spot) and patient, as file names are not patient IDs"
         )
     if layout and kind == "generic":
         draft.add("    features", [each.column for each in layout.features], "numbers that describe a cell")
@@ -124,6 +163,7 @@ def _describe_cells(draft: _Draft, table: Table, path: str, labels: Sequence[str
     elif layout:
         names = listing((each.name for each in [*layout.features, *layout.categories]), most=5)
         draft.lines.append(f"    # features: [CD8, morphology]  # left out, all are used: {names}")
+    draft.lines += _CELL_OPTIONS.splitlines()
 
 
 def _from_study(folder: Path, path: Path) -> str:

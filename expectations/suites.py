@@ -1,13 +1,13 @@
 """What must hold for clinical tables and cell tables before dbt sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from great_expectations import expectations as gxe
 
 from expectations.validation import Check
 
 MAX_FOLLOW_UP_YEARS = 100
-MAX_IMAGE_CELLS = 20_000_000
 MAX_IMAGE_EXTENT_UM = 1_000_000
 PLAUSIBLE_SPACING_UM = (1.5, 50.0)
 
@@ -23,7 +23,7 @@ def patient_table() -> list[Check]:
         Check(
             gxe.ExpectColumnValuesToBeUnique(column="patient_id"),
             "Rows of the same patient must agree",
-            "Keep one row for each patient.",
+            "Keep one row for each patient; in a clinical table, `include:` can choose it.",
         ),
     ]
 
@@ -35,6 +35,17 @@ def cohorts() -> list[Check]:
             gxe.ExpectColumnValuesToBeUnique(column="match_id"),
             "A patient ID may appear in only one cohort",
             "If these are different people, give one of the cohorts an `id_prefix` in study.yml.",
+        )
+    ]
+
+
+def barcodes() -> list[Check]:
+    """Two samples of one patient, taken for two patients, would stand on both sides of a split."""
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeUnique(column="participant"),
+            "A TCGA patient may have only one ID in the clinical tables",
+            "Name the column of patient barcodes as `patient:`, or keep the primary tumours with `include:`.",
         )
     ]
 
@@ -52,7 +63,7 @@ def endpoint(name: str, statuses: Sequence[str], max_time: float) -> list[Check]
     status = Check(
         gxe.ExpectColumnValuesToBeInSet(column="status", value_set=list(statuses)),
         f"Every status of endpoint {name!r} must be listed as an event or as censored",
-        "Add each value to `event_values` or `censored_values` in study.yml, or empty it if it is unknown.",
+        "Add each value to `event_values`, `censored_values` or `unknown_values` in study.yml.",
     )
     return [*times, status]
 
@@ -67,7 +78,7 @@ def treatment(values: Sequence[str]) -> list[Check]:
     ]
 
 
-def images(radius_um: float, max_neighbours: int) -> list[Check]:
+def images(radius_um: float, max_cells: int, max_neighbours: int) -> list[Check]:
     """The profile of every image."""
     return [
         Check(
@@ -81,8 +92,8 @@ def images(radius_um: float, max_neighbours: int) -> list[Check]:
             "Join the files if they are parts of one image. Otherwise give the images different names.",
         ),
         Check(
-            gxe.ExpectColumnValuesToBeBetween(column="cell_count", max_value=MAX_IMAGE_CELLS),
-            f"An image may have at most {MAX_IMAGE_CELLS:,} cells",
+            gxe.ExpectColumnValuesToBeBetween(column="cell_count", max_value=max_cells),
+            f"An image may have at most {max_cells:,} cells",
             "If the file holds many images, name the column that tells them apart with `image:`.",
         ),
         Check(
@@ -109,3 +120,28 @@ def spacing() -> list[Check]:
             "If the spacing is right, as in a thinned sample, set `check_spacing: false`.",
         )
     ]
+
+
+def column_types() -> dict[str, type]:
+    """Great Expectations' expectations of one column, by name."""
+    kinds = [getattr(gxe, name) for name in dir(gxe) if name.startswith("ExpectColumn")]
+    return {kind.expectation_type: kind for kind in kinds if "column" in kind.__fields__}
+
+
+def stated(name: str, column: str, arguments: Mapping[str, Any], *, is_numeric: bool) -> Check:
+    """A user's own expectation, with arguments as study.yml has them: as text. ValueError if they do not fit."""
+
+    def typed(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [typed(key, each) for each in value]
+        if key.startswith("strict") or key == "exact_match":
+            return str(value).lower() in ("true", "yes", "1")
+        if key in ("min_value", "max_value", "value", "mostly", "threshold") or (is_numeric and key == "value_set"):
+            return int(value) if str(value).isdigit() else float(value)
+        return value
+
+    expectation = column_types()[name](column=column, **{key: typed(key, value) for key, value in arguments.items()})
+    shown = ", ".join(f"{key} {value}" for key, value in arguments.items())
+    claim = name.removeprefix("expect_column_").replace("_", " ")
+    requirement = f"study.yml expects {column!r} {claim}" + (f" ({shown})" if shown else "")
+    return Check(expectation, requirement, "Correct the values, or the expectation.")

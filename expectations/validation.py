@@ -32,7 +32,7 @@ class Finding:
 
 
 class Validator:
-    """Validates frames that have a `place` column, which says where each row came from."""
+    """Validates frames that have a `place` column, which says where each row came from, and perhaps `source_row`."""
 
     def __init__(self) -> None:
         context = gx.get_context(mode="ephemeral")
@@ -55,8 +55,19 @@ class Validator:
         findings = []
         for result in sorted(outcome.results, key=lambda result: result.expectation_config.meta["number"]):
             check = checks[result.expectation_config.meta["number"]]
-            failed = frame.loc[[] if result.success else result.result["unexpected_index_list"]]
-            message = _message(check, failed, headers or {}) if len(failed) else ""
+            if result.exception_info and not result.result and not result.success:
+                causes = [
+                    each["exception_message"] for each in result.exception_info.values() if isinstance(each, dict)
+                ]
+                raise ValueError(" ".join(dict.fromkeys(causes)) or str(result.exception_info))
+            if result.success:
+                failed, message = frame[:0], ""
+            elif "unexpected_index_list" in result.result:
+                failed = frame.loc[result.result["unexpected_index_list"]]
+                message = _message(check, failed, headers or {})
+            else:  # An expectation of the whole column, such as of its mean.
+                observed = result.result.get("observed_value")
+                failed, message = frame, f"{check.requirement}, but {suite} has {observed}.\n{check.advice}"
             findings.append(Finding(suite, check.requirement, len(frame), len(failed), message))
         return findings
 
@@ -64,7 +75,8 @@ class Validator:
 def _message(check: Check, failed: pd.DataFrame, headers: Mapping[str, str]) -> str:
     column = check.expectation.column
     lines = [f"{check.requirement}, but this fails at:"]
-    for place, value in failed[["place", column]].head(EXAMPLES).itertuples(index=False):
+    for row in failed.head(EXAMPLES).to_dict("records"):
+        place, value = row["place"] + (f", row {row['source_row']}" if "source_row" in row else ""), row[column]
         if column in headers:
             shown = "empty" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else repr(value)
             place = f"{place}, column {headers[column]!r}: {shown}"

@@ -37,7 +37,12 @@ def graph(images, models=("int_tiles", "cells", "int_edges", "cell_edges"), **se
     sizes = [len(image) for image in images]
     described = pd.DataFrame(
         {"raw_image_key": range(len(images)), "microns_per_unit": 1.0, "cell_count": sizes, "last_row": sizes}
+        | dict.fromkeys(["batch", "excluded_because"], pd.array([None] * len(images), "string"))
         | dict.fromkeys(["image_id", "patient_as_typed", "source_file", "file_key"], names)
     )
-    tables = {"raw_cells": cells, "stg_images": described, "patients": pd.DataFrame({"patient_id": names})}
+    tables = {
+        "raw_cells": cells,
+        "stg_images": described,
+        "patients": described[["image_id", "batch"]].set_axis(["patient_id", "batch"], axis=1),
+    }
     return run_models(["int_images", "images", "int_cells", *models], tables, **settings)

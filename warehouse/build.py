@@ -10,7 +10,9 @@ import duckdb
 
 from warehouse import project
 from warehouse.dbt_runner import dbt_build
+from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory
+from warehouse.loading.refusal import LoadRefused
 from warehouse.storage import digest, read_json, remove, sync, write_json
 from warehouse.study import Study
 
@@ -28,10 +30,7 @@ def build(study: Study) -> bool:
         if is_upgrade:
             write_json(study.internal / "code.json", {"code": code})
         if not inventory.is_loaded():
-            # Imported here because Great Expectations takes seconds to load.
-            from warehouse.loading.raw_tables import load
-
-            load(study, inventory)
+            _load(study, inventory)
 
         state = {
             "code": code,
@@ -47,6 +46,18 @@ def build(study: Study) -> bool:
         _build_copy(study, [*arguments, *(["--full-refresh"] if built and "code" in changed else [])])
         write_json(study.internal / "built.json", state | _signature(study.warehouse))
         return True
+
+
+def _load(study: Study, inventory: Inventory) -> None:
+    # Imported here because Great Expectations takes seconds to load.
+    from warehouse.loading.raw_tables import load
+
+    try:
+        load(study, inventory)
+    except StudyError as error:
+        raise LoadRefused(str(error), getattr(error, "findings", ())) from None
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise StudyError(f"The cell tables could not be profiled, for want of disk space or memory: {error}") from None
 
 
 def _signature(warehouse: Path) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """The schema of study.yml."""
 
+import re
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from warehouse.errors import suggestion
 
@@ -41,19 +42,56 @@ class TableFile(Section):
     decimal: Literal[".", ","] | None = None
 
 
+class Condition(Section):
+    """What a column's value has to be. A bare value, or a list, stands for `values`."""
+
+    values: Many[str] | None = None
+    excluded: Annotated[Many[str], Field(alias="not")] = []
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_values(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"values": value}
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.values or self.excluded) and self.min is None and self.max is None:
+            raise ValueError("list the values, or state `not`, `min` or `max`.")
+        return self
+
+
+class UserExpectation(BaseModel):
+    """One of Great Expectations' column expectations, with its arguments as further keys."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    type: str
+    column: str
+
+
 class Endpoint(Section):
     time: str | None = None
     censored_time: str | None = None
     unit: Annotated[Literal["days", "weeks", "months", "years"], AnyCase] | None = None
     start: str | None = None
     end: str | None = None
-    event: str
-    event_values: Many[str]
-    censored_values: Many[str]
+    censored_end: str | None = None
+    event: str = ""
+    event_values: Many[str] = []
+    censored_values: Many[str] = []
+    unknown_values: Many[str] = []
+    first_of: list["Endpoint"] = []
 
     @model_validator(mode="after")
     def _one_clock(self) -> Self:
-        if self.start or self.end:
+        if self.first_of:
+            if self.model_fields_set != {"first_of"}:
+                raise ValueError("`first_of` takes no other keys: each of its parts has its own time and status.")
+        elif unstated := {"event", "event_values", "censored_values"} - self.model_fields_set:
+            raise ValueError(f"state {' and '.join(f'`{key}`' for key in sorted(unstated))}; there is no default.")
+        elif self.start or self.end or self.censored_end:
             if not (self.start and self.end) or self.time or self.censored_time:
                 raise ValueError("state either `start` and `end` (dates), or `time` and `unit`.")
         elif not self.time:
@@ -61,6 +99,28 @@ class Endpoint(Section):
         elif not self.unit:
             raise ValueError(f"state the `unit` of column {self.time!r}: days, weeks, months or years.")
         return self
+
+    @property
+    def parts(self) -> list["Endpoint"]:
+        """The simple endpoints whose first event is this one's."""
+        return [simple for part in self.first_of for simple in part.parts] or [self]
+
+    @property
+    def time_unit(self) -> str:
+        return self.unit if self.time and self.unit else "days"
+
+
+class Covariate(Section):
+    column: str
+    name: str | None = None
+    groups: dict[str, Condition] = {}
+    reference: str | None = None
+    unknown_values: Many[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_column(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str) else value
 
 
 class Stage(Section):
@@ -70,6 +130,12 @@ class Stage(Section):
     m: str | None = None
     site: Annotated[str, AnyCase] | None = None
     edition: str | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The parts that are read from columns. An edition is a column unless it reads like `8` or `7th`."""
+        is_stated = re.fullmatch(r"(?i)(ajcc|uicc)? ?\d+ ?(th)? ?(ed\.?|edition)?", self.edition or "")
+        return self.model_dump(exclude={"site", "edition"} if is_stated else {"site"}, exclude_none=True)
 
 
 class Treatment(Section):
@@ -86,25 +152,64 @@ class Cohort(TableFile):
     date_order: Annotated[Literal["dmy", "mdy", "ymd"], AnyCase] | None = None
     endpoints: Annotated[dict[str, Endpoint], Field(min_length=1)]
     stage: Stage = Stage()
-    covariates: Many[str] = []
+    covariates: Many[Covariate] = []
     treatment: Treatment | None = None
     batch: str | None = None
+    include: dict[str, Condition] = {}
+    expectations: Many[UserExpectation] = []
+
+    @field_validator("endpoints", mode="before")
+    @classmethod
+    def _parts_by_name(cls, endpoints: Any) -> Any:
+        """A part of `first_of` may be the name of another endpoint."""
+        if not isinstance(endpoints, dict):
+            return endpoints
+        simple = {name: each for name, each in endpoints.items() if isinstance(each, dict) and "first_of" not in each}
+
+        def part(stated: Any) -> Any:
+            if isinstance(stated, str) and stated not in simple:
+                raise ValueError(f"`first_of` names no simple endpoint {stated!r}. {suggestion(stated, simple)}")
+            return simple[stated] if isinstance(stated, str) else stated
+
+        return {
+            name: each | {"first_of": list(map(part, each["first_of"]))}
+            if isinstance(each, dict) and isinstance(each.get("first_of"), list)
+            else each
+            for name, each in endpoints.items()
+        }
 
     @property
     def columns(self) -> list[str]:
-        """Every column that this entry names."""
-        names = [self.patient, self.stage.group, self.stage.t, self.stage.n, self.stage.m, *self.covariates]
-        names += [self.treatment.column if self.treatment else None, self.batch]
-        for endpoint in self.endpoints.values():
-            names += [endpoint.event, endpoint.time, endpoint.censored_time, endpoint.start, endpoint.end]
-        return [name for name in names if name]
+        """Every column that this entry takes its data from."""
+        names = [self.patient, *self.stage.columns.values(), *(each.column for each in self.covariates)]
+        optional = [self.treatment.column if self.treatment else None, self.batch]
+        for part in (part for endpoint in self.endpoints.values() for part in endpoint.parts):
+            optional += [part.event, part.time, part.censored_time, part.start, part.end, part.censored_end]
+        return names + [name for name in optional if name]
 
 
-class Samples(TableFile):
-    """A table that says whose each image is."""
+class ImageColumns(TableFile):
+    """The columns that say which image, or which core of a tissue microarray, a row is about."""
 
-    image: str = "image"
-    patient: str = "patient"
+    image: str | None = None
+    slide: str | None = None
+    spot: str | None = None
+    row: str | None = None
+    column: str | None = None
+    batch: str | None = None
+
+    @property
+    def image_columns(self) -> dict[str, str]:
+        return self.model_dump(include={"image", "slide", "spot", "row", "column", "batch"}, exclude_none=True)
+
+
+class Samples(ImageColumns):
+    """A table that says whose each image or core is."""
+
+    patient: str | None = None
+    tissue: str | None = None
+    tumour_values: Many[str] | None = None
+    valid: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -112,18 +217,28 @@ class Samples(TableFile):
         return {"path": value} if isinstance(value, str) else value
 
 
-class CellSource(TableFile):
+class CellSource(ImageColumns):
     format: Annotated[str, AnyCase] = "auto"
     microns_per_pixel: Positive | None = None
     cohort: str | None = None
     patient: str | None = None
     samples: Samples | None = None
-    image: str | None = None
     x: str | None = None
     y: str | None = None
     features: Many[str] | None = None
     categories: Many[str] | None = None
+    markers: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    phenotypes: dict[str, str] = {}
+    include: dict[str, Condition] = {}
+    min_cells: Annotated[int, Field(ge=1)] = 1
     check_spacing: bool = True
+    expectations: Many[UserExpectation] = []
+
+    @model_validator(mode="after")
+    def _one_source_of_patients(self) -> Self:
+        if self.patient and self.samples:
+            raise ValueError("state `patient` (a column of the cell tables) or `samples`, not both.")
+        return self
 
 
 class PatientTable(TableFile):

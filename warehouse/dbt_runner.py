@@ -54,6 +54,16 @@ def dbt_build(study: Study, database: Path, arguments: Sequence[str]) -> None:
 def _explain(output: str, status: int) -> str:
     if ours := re.search(r"StudyError: (.+)", output):
         return ours[1]
+    if full := re.search(r"No space left on device|Disk quota exceeded|File too large|not enough space", output):
+        return (
+            f"The disk is full ({full[0]}), so the warehouse was left as it was. A build needs room for a second "
+            "copy of it. Free some space and run the command again."
+        )
+    if "Out of Memory Error" in output:
+        return (
+            "The build ran out of memory, so the warehouse was left as it was. Allow it more by setting "
+            "ONCOMART_MEMORY, such as to 8GB, and run the command again."
+        )
     return (
         f"dbt failed (exit status {status}), so the warehouse was left as it was. "
         f"Its log is in .oncomart/logs/dbt.log.\n{output}"

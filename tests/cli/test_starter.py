@@ -25,7 +25,7 @@ def test_halo_files_need_only_their_pixel_size(tmp_path, monkeypatch, capsys):
     assert (len(raw["patients"]), len(raw["images"]), len(raw["measurements"])) == (12, 12, 35)
     cohort = Study(tmp_path / "study").config.clinical[0]
     assert (cohort.endpoints["os"].event_values, cohort.endpoints["os"].unit) == (["deceased"], "months")
-    assert (cohort.stage.group, cohort.covariates) == ("Stage", ["Age", "Sex"])
+    assert (cohort.stage.group, [each.column for each in cohort.covariates]) == ("Stage", ["Age", "Sex"])
 
 
 def test_what_cannot_be_seen_is_asked_for(tmp_path, capsys):

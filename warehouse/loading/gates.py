@@ -1,49 +1,67 @@
 """Put what was read through the expectations. Any failure stops the load."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 import pandas as pd
 
 from expectations import suites
 from expectations.validation import Finding, Validator
-from warehouse.config import DAYS_PER_UNIT, Cohort, Config
+from warehouse.config import DAYS_PER_UNIT, Cohort, Config, Endpoint
 from warehouse.errors import StudyError, listing
+from warehouse.loading import own_checks
 from warehouse.loading.patient_tables import LoadedTable
-from warehouse.loading.profile import MAX_NEIGHBOURS
-from warehouse.readers.clinical import Clinical, status_form
+from warehouse.loading.profile import MAX_IMAGE_CELLS, MAX_NEIGHBOURS
+from warehouse.loading.refusal import LoadRefused
+from warehouse.loading.roster import participant
+from warehouse.loading.tissue import Tissue
+from warehouse.readers.clinical import Clinical
+from warehouse.readers.names import status_form
+
+_MOST_MESSAGES = 10
 
 
 def check_everything(
-    config: Config, clinical: Mapping[str, Clinical], images: pd.DataFrame, tables: Sequence[LoadedTable]
+    config: Config, clinical: Mapping[str, Clinical], tissue: Tissue, tables: Sequence[LoadedTable]
 ) -> list[Finding]:
     validator = Validator()
     findings = [
         finding for cohort in config.clinical for finding in _cohort(validator, cohort, clinical[cohort.cohort])
     ]
     patients = pd.concat(
-        pd.DataFrame({"patient_id": cohort.id_prefix + frame["patient_id"], "place": frame["place"]})
+        pd.DataFrame({"patient_id": cohort.id_prefix + frame["patient_id"], "place": frame["place"]}).assign(
+            participant=frame["patient_id"].map(participant)
+        )
         for cohort in config.clinical
         for frame in [clinical[cohort.cohort].patients.dropna(subset="patient_id").drop_duplicates("patient_id")]
     )
     patients["match_id"] = patients["patient_id"].str.lower()
+    shown = patients.assign(place=patients["place"] + ": " + patients["patient_id"]).sort_values("match_id")
     if len(config.clinical) > 1:
-        shown = patients.assign(place=patients["place"] + ": " + patients["patient_id"]).sort_values("match_id")
         findings += validator.validate("cohorts", shown, suites.cohorts())
-    if len(images):
-        findings += _images(validator, config, images[images["cell_count"] > 0])
+    if patients["participant"].notna().any():
+        findings += validator.validate("TCGA barcodes", shown, suites.barcodes())
+    images = tissue.images
+    used = images[images["excluded_because"].isna()]
+    if len(used):
+        findings += _images(validator, config, used)
+    for file in tissue.files:
+        findings += own_checks.check_cells(validator, file) if file.table.source.expectations else []
     for kind, name in dict.fromkeys((table.kind, table.source.name) for table in tables):
-        rows = pd.concat(table.patients for table in tables if (table.kind, table.source.name) == (kind, name))
-        rows = rows.assign(patient_id=rows["patient_id"].str.lower()).sort_values("patient_id", kind="stable")
-        findings += validator.validate(f"{kind}: {name}", rows, suites.patient_table())
+        rows = pd.concat(table.used for table in tables if (table.kind, table.source.name) == (kind, name))
+        ids = rows["patient_id"].map(str.lower, na_action="ignore")
+        rows = rows.assign(patient_id=ids).sort_values("patient_id", kind="stable")
+        findings += validator.validate(f"{kind}: {name}", rows, suites.patient_table()) if len(rows) else []
 
     if messages := [finding.message for finding in findings if finding.rows_failed]:
-        raise StudyError("\n\n".join(messages))
+        rest = [f"{len(messages) - _MOST_MESSAGES:,} more checks fail."] * (len(messages) > _MOST_MESSAGES)
+        raise LoadRefused("\n\n".join([*messages[:_MOST_MESSAGES], *rest]), [asdict(each) for each in findings])
     _require_overlap(patients, images)
     for table in tables:
-        if not table.patients["patient_id"].str.lower().isin(patients["match_id"]).any():
+        if not table.used["is_known"].any():
             raise StudyError(
                 f"None of the patients in {table.source.path} is in the clinical table.\n"
-                f"  It has {listing(table.patients['patient_id'])}.\n"
+                f"  It has {listing(table.patients['typed'])}.\n"
                 f"  The clinical table has {listing(patients['patient_id'])}.\n"
                 "Check the `patient:` column of each in study.yml."
             )
@@ -63,28 +81,34 @@ def _cohort(validator: Validator, cohort: Cohort, clinical: Clinical) -> list[Fi
         listed = [status_form(value) for value in [*treatment.treated_values, *treatment.untreated_values]]
         headers = {"treatment": treatment.column}
         findings += validator.validate(cohort.path, clinical.patients, suites.treatment(listed), headers)
+    checked: list[Endpoint] = []
     for name, endpoint in cohort.endpoints.items():
-        unit = endpoint.unit if endpoint.time and endpoint.unit else "days"
-        checks = suites.endpoint(
-            name,
-            [status_form(value) for value in [*endpoint.event_values, *endpoint.censored_values]],
-            max_time=suites.MAX_FOLLOW_UP_YEARS * DAYS_PER_UNIT["years"] / DAYS_PER_UNIT[unit],
-        )
-        headers = {
-            "time": endpoint.time or f"{endpoint.end} minus {endpoint.start}",
-            "censored_time": endpoint.censored_time or "",
-            "status": endpoint.event,
-        }
-        # Each distinct status comes first, so that the examples show all that have to be listed.
-        outcomes = clinical.outcomes[name]
-        outcomes = outcomes.loc[outcomes["status"].duplicated().sort_values(kind="stable").index]
-        findings += validator.validate(cohort.path, outcomes, checks, headers)
+        for part, outcomes in zip(endpoint.parts, clinical.outcomes[name], strict=True):
+            if part not in checked:
+                findings += _endpoint(validator, cohort.path, name, part, outcomes)
+                checked.append(part)
+    if cohort.expectations:
+        findings += own_checks.check_frame(validator, cohort.path, clinical.checked, cohort.expectations)
     return findings
 
 
+def _endpoint(validator: Validator, path: str, name: str, endpoint: Endpoint, outcomes: pd.DataFrame) -> list[Finding]:
+    checks = suites.endpoint(
+        name,
+        list(map(status_form, [*endpoint.event_values, *endpoint.censored_values, *endpoint.unknown_values])),
+        max_time=suites.MAX_FOLLOW_UP_YEARS * DAYS_PER_UNIT["years"] / DAYS_PER_UNIT[endpoint.time_unit],
+    )
+    headers = {
+        "time": endpoint.time or f"{endpoint.end} minus {endpoint.start}",
+        "censored_time": endpoint.censored_time or f"{endpoint.censored_end} minus {endpoint.start}",
+        "status": endpoint.event,
+    }
+    # Each distinct status comes first, so that the examples show all that have to be listed.
+    outcomes = outcomes.loc[outcomes["status"].duplicated().sort_values(kind="stable").index]
+    return validator.validate(path, outcomes, checks, headers)
+
+
 def _images(validator: Validator, config: Config, images: pd.DataFrame) -> list[Finding]:
-    if images.empty:
-        raise StudyError("The cell tables have no cell with coordinates. Check `path`, `x` and `y` in study.yml.")
     lengths = images[["extent", "crowding", "spacing"]].astype(float).mul(images["microns_per_unit"], axis=0)
     frame = lengths.add_suffix("_um").assign(
         place=images["source_file"] + ", image " + images["image"].map(repr),
@@ -95,7 +119,7 @@ def _images(validator: Validator, config: Config, images: pd.DataFrame) -> list[
             images["is_named"] & (images.groupby(["patient_id", "image"])["source_file"].transform("nunique") > 1)
         ),
     )
-    checks = suites.images(config.graphs.radius_um, MAX_NEIGHBOURS)
+    checks = suites.images(config.graphs.radius_um, MAX_IMAGE_CELLS, MAX_NEIGHBOURS)
     findings = validator.validate("cell tables", frame.sort_values("content"), checks)
 
     typical = frame["spacing_um"][images["check_spacing"]].groupby(images["source_path"]).median().dropna()
@@ -107,7 +131,9 @@ def _images(validator: Validator, config: Config, images: pd.DataFrame) -> list[
 
 def _require_overlap(patients: pd.DataFrame, images: pd.DataFrame) -> None:
     for path, entry in images.groupby("source_path"):
-        if not entry["patient_id"].str.lower().isin(patients["match_id"]).any():
+        if not entry[["cell_count", "filtered_count"]].to_numpy().any():
+            raise StudyError(f"{path!r} has no cell with coordinates. Check `path`, `x` and `y` in study.yml.")
+        if not entry["is_known"].any():
             found = entry["patient_id"].dropna().unique()
             have = f"the patients {listing(found)}" if len(found) else f"the images {listing(entry['image'])}"
             raise StudyError(
@@ -117,3 +143,6 @@ def _require_overlap(patients: pd.DataFrame, images: pd.DataFrame) -> None:
                 "In study.yml, name the cell tables' `patient:` column, or give `samples:`, a table of image "
                 "and patient. With neither, a file's name is taken as its patient."
             )
+        if entry["excluded_because"].notna().all():
+            reasons = "; ".join(f"{count:,}: {why}" for why, count in entry["excluded_because"].value_counts().items())
+            raise StudyError(f"Every image in {path!r} is left out ({reasons}). Check that entry of study.yml.")

@@ -1,16 +1,19 @@
 """Which source files a study has, and whether the raw tables were read from exactly those."""
 
 import glob
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from warehouse.config import CellSource
 from warehouse.errors import StudyError
+from warehouse.readers.steinbock import regions_of
 from warehouse.storage import digest, file_digest, read_json, write_json
 from warehouse.study import Study
 
 # Settings that are applied after a file is read, so that changing one does not read it again.
-_APPLIED_LATER = {"path", "microns_per_pixel", "cohort", "samples", "check_spacing"}
+_APPLIED_LATER = {"path", "microns_per_pixel", "cohort", "samples", "min_cells", "check_spacing", "expectations"}
+_NEVER_TABLES = ("thumbs.db", "desktop.ini", "study.yml")
 _OURS = ("runs", "report", "mlartifacts")
 
 
@@ -36,12 +39,7 @@ class Inventory:
         contents = [self._content(label) for label in tables]
         others = {self.path(label).resolve() for label in tables}
         self.cell_tables = [
-            CellTable(
-                self.path(label),
-                label,
-                source,
-                digest([self._content(label), source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True)]),
-            )
+            CellTable(self.path(label), label, source, self._key(label, source))
             for source in config.cells
             for label in match_files(study.root, source.path, others)
         ]
@@ -50,6 +48,7 @@ class Inventory:
                 config.model_dump(include={"clinical", "cells", "features", "scores"}),
                 config.validation.test_patients,
                 config.graphs.radius_um,  # The limit on neighbours is checked at this radius.
+                [[list(covariate.groups) for covariate in cohort.covariates] for cohort in config.clinical],
                 contents,
                 [(table.label, table.key) for table in self.cell_tables],
             ]
@@ -71,6 +70,18 @@ class Inventory:
         if self._seen != self._cached:
             write_json(self._cache_file, self._seen)
 
+    def _key(self, label: str, source: CellSource) -> str:
+        regions = regions_of(self.path(label))
+        return digest(
+            [
+                self._content(label),
+                regions and self._content(os.path.relpath(regions, self._study.root)),
+                source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True),
+                list(source.phenotypes),  # Their order is that of the columns.
+                source.samples and source.samples.image_columns,
+            ]
+        )
+
     def _content(self, label: str) -> str:
         path = self.path(label)
         if not path.is_file():
@@ -85,14 +96,16 @@ class Inventory:
 
 def match_files(root: Path, pattern: str, skipped: set[Path]) -> list[str]:
     """The files that a pattern names, spelt like the pattern. Only * and ? are special."""
-    if (root / Path(pattern).expanduser()).is_dir():
-        pattern = f"{pattern.rstrip('/')}/*"
+    if (folder := root / Path(pattern).expanduser()).is_dir():
+        is_steinbock = (folder / "intensities").is_dir() and (folder / "regionprops").is_dir()
+        pattern = f"{pattern.rstrip('/')}/{'intensities/*.csv' if is_steinbock else '*'}"
     escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
     labels = [
         label
         for label in sorted(glob.glob(escaped, root_dir=root, recursive=True))  # noqa: PTH207
         if (path := root / label).is_file()
         and not path.name.startswith("~$")  # Excel's lock file for an open workbook.
+        and path.name.lower() not in _NEVER_TABLES
         and not any(path.is_relative_to(root / folder) for folder in _OURS)
         and (label == pattern or path.resolve() not in skipped)
     ]

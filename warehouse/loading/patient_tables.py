@@ -1,6 +1,6 @@
 """A study's `features` and `scores` as one long raw table."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,11 @@ import pandas as pd
 from warehouse.config import Config, PatientTable
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import Inventory
+from warehouse.loading.roster import NOT_INCLUDED, Roster
+from warehouse.readers.names import fold
 from warehouse.readers.patient_values import PatientValues, read_features, read_scores
+
+_MATCH_COLUMNS = ["patient_id", "is_known", "excluded_because"]
 
 
 @dataclass(frozen=True)
@@ -17,23 +21,21 @@ class LoadedTable:
     source: PatientTable
     read: PatientValues
     patients: pd.DataFrame
-    """As read, but with the cohort's prefix on each ID."""
+    """As read, with the `patient_id` that each ID means, whether it `is_known`, and `excluded_because`."""
+
+    @property
+    def used(self) -> pd.DataFrame:
+        return self.patients[self.patients["excluded_because"].isna()]
 
 
-def load_patient_tables(config: Config, inventory: Inventory) -> list[LoadedTable]:
+def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) -> list[LoadedTable]:
     clinical = [column for cohort in config.clinical for column in cohort.columns]
     found: list[tuple[str, PatientTable, PatientValues]] = [
         ("features", source, read_features(inventory.path(source.path), source, clinical)) for source in config.features
     ]
     found += [("scores", source, read_scores(inventory.path(source.path), source)) for source in config.scores]
     tables = [
-        LoadedTable(
-            kind,
-            source,
-            read,
-            read.patients.assign(patient_id=config.id_prefix(source.cohort) + read.patients["patient_id"]),
-        )
-        for kind, source, read in found
+        LoadedTable(kind, source, read, _matched(read.patients, roster, source.cohort)) for kind, source, read in found
     ]
     first: dict[tuple[str, str], LoadedTable] = {}
     for table in tables:
@@ -46,15 +48,37 @@ def load_patient_tables(config: Config, inventory: Inventory) -> list[LoadedTabl
     return tables
 
 
+def _matched(patients: pd.DataFrame, roster: Roster, cohort: str | None) -> pd.DataFrame:
+    typed = patients["patient_id"].dropna()
+    matches = pd.DataFrame([asdict(roster.match(each, cohort)) for each in typed], typed.index, _MATCH_COLUMNS)
+    # Of a patient's primary samples, the one with their very ID is used, or else the first barcode.
+    ids = matches.assign(typed=typed.map(fold))[matches["excluded_because"].isna()]
+    ids = ids.assign(is_other=ids["typed"] != ids["patient_id"].map(fold)).sort_values(["is_other", "typed"])
+    is_spare = ids["typed"] != ids.groupby(ids["patient_id"].map(fold))["typed"].transform("first")
+    matches.loc[ids.index[is_spare], "excluded_because"] = "another sample of the patient's tumour is used"
+    return patients.rename(columns={"patient_id": "typed"}).join(matches)
+
+
+def left_out(tables: list[LoadedTable]) -> list[pd.DataFrame]:
+    """The samples that are not used, unless their patients are counted already."""
+    return [
+        rows.assign(
+            unit="sample", excluded_from=table.source.name, reason=rows["excluded_because"], detail=rows["typed"]
+        )
+        for table in tables
+        for rows in [table.patients[table.patients["excluded_because"].fillna(NOT_INCLUDED) != NOT_INCLUDED]]
+    ]
+
+
 def raw_frames(tables: list[LoadedTable]) -> dict[str, pd.DataFrame]:
     values = [
         pd.DataFrame(
             {
                 "kind": table.kind,
                 "name": table.source.name,
-                "patient_id": table.patients["patient_id"].to_numpy().repeat(table.read.values.shape[1]),
-                "feature": np.tile(table.read.values.columns, len(table.patients)),
-                "value": table.read.values.to_numpy().ravel(),
+                "patient_id": table.used["patient_id"].to_numpy().repeat(table.read.values.shape[1]),
+                "feature": np.tile(table.read.values.columns, len(table.used)),
+                "value": table.read.values.loc[table.used.index].to_numpy().ravel(),
             }
         )
         for table in tables

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow.dataset
 from scipy.spatial import KDTree
 
+MAX_IMAGE_CELLS = 20_000_000
 MAX_NEIGHBOURS = 1_000
 MAX_LEVELS = 500
+_LOT_CELLS = 2_000_000
 _PROBES = 101
 _FEWEST_FOR_SPACING = 50
 
@@ -24,14 +26,15 @@ def profile_file(
     measured = [name for name in cells.schema.names if name.startswith(("f_", "c_"))]
     images = _counts(connection, measured)
 
-    centres = connection.execute("""
-        select raw_image_key, (x_min + x_max) / 2 as x, (y_min + y_max) / 2 as y
-        from cells where x + y is not null order by all
-    """).fetchnumpy()
-    keys, starts = np.unique(centres["raw_image_key"], return_index=True)
-    points = np.split(np.column_stack([centres["x"], centres["y"]]), starts[1:])
-    for key, image_points in zip(keys, points, strict=False):
-        images[key] |= _distances(image_points)
+    for keys in _in_lots(images):
+        centres = connection.execute(f"""
+            select raw_image_key, (x_min + x_max) / 2 as x, (y_min + y_max) / 2 as y
+            from cells where raw_image_key in ({", ".join(map(str, keys))}) and x + y is not null order by all
+        """).fetchnumpy()
+        found, starts = np.unique(centres["raw_image_key"], return_index=True)
+        points = np.split(np.column_stack([centres["x"], centres["y"]]), starts[1:])
+        for key, image_points in zip(found, points, strict=True):
+            images[key] |= _distances(image_points)
 
     distinct = "select distinct {0} from cells where {0} is not null limit {1}"
     levels = {
@@ -41,6 +44,17 @@ def profile_file(
     }
     connection.unregister("cells")
     return images, levels
+
+
+def _in_lots(images: dict[int, dict[str, Any]]) -> list[list[int]]:
+    """The keys of images with cells, in lots that fit in memory. One over the limit is refused without a look."""
+    lots: dict[int, list[int]] = {}
+    cells = 0
+    for key, image in images.items():
+        if 0 < image["cell_count"] <= MAX_IMAGE_CELLS:
+            cells += image["cell_count"]
+            lots.setdefault(cells // _LOT_CELLS, []).append(key)
+    return list(lots.values())
 
 
 def _counts(connection: duckdb.DuckDBPyConnection, measured: list[str]) -> dict[int, dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Read, validate, and only then write the raw tables that dbt's sources name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import pandas as pd
@@ -12,6 +12,7 @@ from warehouse.errors import StudyError
 from warehouse.loading import patient_tables, tissue
 from warehouse.loading.gates import check_everything
 from warehouse.loading.inventory import Inventory
+from warehouse.loading.roster import Roster
 from warehouse.readers.clinical import Clinical, read_clinical
 from warehouse.readers.names import fold
 from warehouse.storage import replacing
@@ -31,7 +32,13 @@ SCHEMAS = {
         "unit": TEXT,
         "event": BOOLEAN,
     },
-    "covariates": {"patient_id": TEXT, "covariate": TEXT, "value_number": NUMBER, "value_text": TEXT},
+    "covariates": {
+        "patient_id": TEXT,
+        "covariate": TEXT,
+        "value_number": NUMBER,
+        "value_text": TEXT,
+        "level_rank": INTEGER,
+    },
     "images": {
         "raw_image_key": INTEGER,
         "image_id": TEXT,
@@ -41,7 +48,10 @@ SCHEMAS = {
         "microns_per_unit": NUMBER,
         "cell_count": INTEGER,
         "unplaced_count": INTEGER,
+        "filtered_count": INTEGER,
         "last_row": INTEGER,
+        "batch": TEXT,
+        "excluded_because": TEXT,
     },
     "measurements": {
         "stored_as": TEXT,
@@ -54,6 +64,7 @@ SCHEMAS = {
     },
     "patient_values": {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "feature": TEXT, "value": NUMBER},
     "unused_columns": {"name": TEXT, "header": TEXT, "reason": TEXT},
+    "left_out": dict.fromkeys(["unit", "patient_id", "excluded_from", "reason", "detail"], TEXT),
     "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},
 }
 
@@ -61,13 +72,20 @@ SCHEMAS = {
 def load(study: Study, inventory: Inventory) -> None:
     config = study.config
     clinical = {cohort.cohort: read_clinical(inventory.path(cohort.path), cohort) for cohort in config.clinical}
-    found = tissue.load_tissue(study, inventory)
-    imported = patient_tables.load_patient_tables(config, inventory)
-    findings = check_everything(config, clinical, found.images, imported)
+    roster = Roster(config, clinical)
+    found = tissue.load_tissue(study, inventory, roster)
+    imported = patient_tables.load_patient_tables(config, inventory, roster)
+    findings = check_everything(config, clinical, found, imported)
+    left_out = [
+        frame.assign(unit="patient", patient_id=cohort.id_prefix + frame["patient_id"], excluded_from="everything")
+        for cohort in config.clinical
+        for frame in [clinical[cohort.cohort].left_out]
+    ]
     tables = _clinical_tables(config, clinical) | patient_tables.raw_frames(imported)
     tables |= {
         "images": found.images,
         "measurements": found.measurements,
+        "left_out": _stacked([*left_out, *patient_tables.left_out(imported)]),
         "checks": pd.DataFrame(map(asdict, findings)),
     }
     inventory.mark_unloaded()
@@ -88,13 +106,12 @@ def _clinical_tables(config: Config, clinical: Mapping[str, Clinical]) -> dict[s
         ids = cohort.id_prefix + read.patients["patient_id"]
         about = {"cohort": cohort.cohort, "cohort_role": cohort.role, "cohort_number": number}
         about["is_locked"] = ids.str.lower().isin(locked) & (cohort.role == "development")
-        frames["patients"].append(
-            read.patients.assign(patient_id=ids, site=cohort.stage.site, edition=cohort.stage.edition, **about)
-        )
+        frames["patients"].append(read.patients.assign(patient_id=ids, site=cohort.stage.site, **about))
         for name, endpoint in cohort.endpoints.items():
-            unit = endpoint.unit if endpoint.time else "days"
-            frames["outcomes"].append(read.outcomes[name].assign(patient_id=ids, endpoint=name, unit=unit))
-        for name, values in read.covariates.items():
+            for part, frame in zip(endpoint.parts, read.outcomes[name], strict=True):
+                frames["outcomes"].append(frame.assign(patient_id=ids, endpoint=name, unit=part.time_unit))
+        for name, frame in read.covariates.items():
+            values = frame["value"]
             if values.isna().all():
                 continue
             kind = "value_number" if values.dtype == float else "value_text"
@@ -104,8 +121,9 @@ def _clinical_tables(config: Config, clinical: Mapping[str, Clinical]) -> dict[s
                     f"Covariate {name!r} is a number in one of {first_path} and {cohort.path}, and text in the "
                     "other. Code it in the same way in both."
                 )
-            frames["covariates"].append(pd.DataFrame({"patient_id": ids, "covariate": first_name, kind: values}))
-    return {
-        name: pd.DataFrame([row for frame in parts for row in frame.to_dict("records")])
-        for name, parts in frames.items()
-    }
+            frames["covariates"].append(frame.assign(patient_id=ids, covariate=first_name, **{kind: values}))
+    return {name: _stacked(parts) for name, parts in frames.items()}
+
+
+def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.DataFrame([row for frame in frames for row in frame.to_dict("records")])

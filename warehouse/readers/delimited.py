@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 
 from warehouse.errors import StudyError
 from warehouse.readers.decoding import decode
-from warehouse.readers.table import find_header
+from warehouse.readers.table import find_header, is_note
 
 HEAD_BYTES = 4 << 20
 HEAD_ROWS = 200
@@ -49,23 +49,30 @@ class Delimited:
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         blank: list[int] = []
         ragged: list[arrow_csv.InvalidRow] = []
+        notes: list[arrow_csv.InvalidRow] = []
 
         def on_ragged(row: arrow_csv.InvalidRow) -> str:
-            if row.text.strip(self._delimiter + ' \t"\x1a'):
+            if row.actual_columns < row.expected_columns and is_note(row.text):
+                notes.append(row)
+            elif row.text.strip(self._delimiter + ' \t"\x1a'):
                 ragged.append(row)
                 return "error"
             blank.append(self._row_number(row.number))
             return "skip"
 
-        done = self._rows_above
+        done = last_filled = self._rows_above
         try:
             for batch in self._open(positions, on_ragged) if self.head else []:
                 numbers = np.arange(done + 1, done + 1 + len(batch) + len(blank))
                 numbers = numbers[~np.isin(numbers, blank)][: len(batch)]
                 done = numbers.max(initial=done)
+                if notes:
+                    last_filled = numbers[batch[0].is_valid().to_numpy(zero_copy_only=False)].max(initial=last_filled)
                 yield numbers, batch.columns
         except (pa.ArrowInvalid, UnicodeError) as error:
             raise StudyError(self._explain(error, ragged)) from None
+        if notes and self._row_number(notes[0].number) < last_filled:
+            raise StudyError(self._explain(None, notes))
 
     def _open(
         self, positions: Sequence[int], on_ragged: Callable[[arrow_csv.InvalidRow], str]
@@ -98,13 +105,13 @@ class Delimited:
     def _row_number(self, arrow_number: int) -> int:
         return arrow_number - self._lines_above + self._rows_above
 
-    def _explain(self, error: Exception, ragged: Sequence[arrow_csv.InvalidRow]) -> str:
+    def _explain(self, error: Exception | None, ragged: Sequence[arrow_csv.InvalidRow]) -> str:
         if ragged:
             row = ragged[0]
             return (
                 f"{self._label}, row {self._row_number(row.number)} has {row.actual_columns} values where the "
                 f"header has {row.expected_columns}: {row.text[:60]!r}. Check whether the file was cut short, "
-                f"has a note under the table, or has an unquoted {self._delimiter!r} in a value."
+                f"a value was left out without its {self._delimiter!r}, or a value holds an unquoted one."
             )
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             return f"{self._label} is not all {self._encoding}. State its `encoding:` in study.yml, such as cp1252."

@@ -1,6 +1,7 @@
 """Open a file of rows and columns, by its extension."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from warehouse.config import TableFile
 from warehouse.errors import StudyError
-from warehouse.readers import parquet, spreadsheet
+from warehouse.readers import h5ad, parquet, spreadsheet
 from warehouse.readers.delimited import Delimited
 from warehouse.readers.table import Source, Table
 
@@ -21,6 +22,8 @@ def open_table(path: Path, label: str, options: TableFile, expected: Sequence[st
     try:
         if path.suffix.lower() in parquet.SUFFIXES:
             source = parquet.Parquet(path)
+        elif path.suffix.lower() in h5ad.SUFFIXES:
+            source = h5ad.H5ad(path, label)
         elif path.suffix.lower() in spreadsheet.SUFFIXES:
             source = spreadsheet.Spreadsheet(path, label, options.sheet, expected)
         else:
@@ -35,4 +38,4 @@ def open_table(path: Path, label: str, options: TableFile, expected: Sequence[st
 def bare_name(label: str) -> str:
     """A file's name without its folders and extensions. Either kind of slash separates folders."""
     name = label.replace("\\", "/").rpartition("/")[2]
-    return Path(name.removesuffix(".gz")).stem
+    return re.sub(r"(?<=.)(\.ome)?\.[a-z][a-z0-9]{1,6}$", "", name.removesuffix(".gz"), flags=re.IGNORECASE)

@@ -1,6 +1,7 @@
 """Any table with a row for each cell, and the coordinate columns that the user names."""
 
 import re
+from collections.abc import Sequence
 
 from warehouse.config import CellSource
 from warehouse.errors import StudyError, listing
@@ -15,6 +16,10 @@ _BOOKKEEPING = re.compile(
     r"|^(cell|object|label|row|col|column|case|spot|region|cellid|objectid|imageid|\w*mask label|cell label)$"
 )
 _CLASS = re.compile(r"\b(\w*type|class\w*|\w*cluster|category|lineage|annotation|leiden|louvain|compartment)\b")
+_NOT_A_CLASS = re.compile(
+    r"\b(hla|mhc|collagen|tubulin|class ?(i+|[12])|score|prob\w*|confidence|intensity|mean|count|size|area|dist\w*)\b"
+)
+_MOST_CLASS_CODES = 60
 
 
 def layout(table: Table, source: CellSource) -> Layout:
@@ -28,15 +33,19 @@ def layout(table: Table, source: CellSource) -> Layout:
     return Layout(x=(x, x), y=(y, y), features=features, categories=categories)
 
 
-def measurements(table: Table) -> tuple[list[Measurement], list[Measurement]]:
+def measurements(table: Table, columns: Sequence[str] | None = None) -> tuple[list[Measurement], list[Measurement]]:
     """The numeric columns, and those whose header says that they are classes. Never IDs or coordinates."""
     features, categories = [], []
-    for column in table.columns:
+    for column in table.columns if columns is None else columns:
         header = " ".join(words(column))
         sample = table.sample(column)
         numbers, others = count_numbers(sample)
-        is_fractional = not others and any(re.search(r"[.,]\d*[1-9]", value) for value in sample)
-        if _CLASS.search(header) and not is_fractional:
+        is_measured = not others and (
+            _NOT_A_CLASS.search(header)
+            or len(set(sample)) > _MOST_CLASS_CODES
+            or any(re.search(r"[.,]\d*[1-9]", value) for value in sample)
+        )
+        if _CLASS.search(header) and not is_measured:
             categories.append(Measurement(column, column))
         elif not _BOOKKEEPING.search(header) and numbers >= others:
             features.append(Measurement(column, column))

@@ -4,6 +4,7 @@ import re
 
 from warehouse.config import CellSource
 from warehouse.readers.layout import Layout, Measurement
+from warehouse.readers.markers import of_marker
 from warehouse.readers.names import skeleton
 from warehouse.readers.table import Table
 
@@ -15,12 +16,17 @@ _MARKER_MEASURE = re.compile(
     re.IGNORECASE,
 )
 _MORPHOLOGY = re.compile(rf"({_PART})(area|perimeter|roundness)(?:um2?|m2?)?")
-_FLUOROPHORE = re.compile(r"[ .]*[(.](?:opal|alexa|af|cy|fitc|tritc)[ .\d]*(?:polaris[ .\d]*)?\)?$", re.IGNORECASE)
 _UNITS = {"area": "_um2", "perimeter": "_um", "roundness": ""}
 
 
 def recognises(table: Table) -> bool:
     return all(table.find(edge) for edge in _BOX)
+
+
+def other_export(table: Table) -> str | None:
+    is_ours = table.first("Image Location", "Image Tag", "Analysis Region", "Algorithm Name")
+    is_summary = is_ours and table.find("Total Cells") and not recognises(table)
+    return "a HALO summary, with a row for each image or region. Export the object data" if is_summary else None
 
 
 def layout(table: Table, source: CellSource) -> Layout:
@@ -31,17 +37,20 @@ def layout(table: Table, source: CellSource) -> Layout:
         y=(y_min, y_max),
         features=[measurement for column in table.columns if (measurement := _measurement(column))],
         categories=[Measurement(label, "classifier_label")] if label else [],
-        image=table.find("Image Location") or table.find("Image File Name"),
+        image_columns={
+            "image": table.first("Image Location", "Image File Name", "Image Tag"),
+            "spot": table.first("Spot Id", "Spot Name"),
+            "row": table.first("TMA Row", "Spot Row"),
+            "column": table.first("TMA Column", "Spot Column"),
+            "valid": table.find("Spot Valid"),
+        },
     )
 
 
 def _measurement(column: str) -> Measurement | None:
     """None for IDs, coordinates, and what describes the region rather than the cell."""
     if match := _MARKER_MEASURE.fullmatch(column):
-        marker = _FLUOROPHORE.sub("", match["marker"]) or match["marker"]
-        marker = "DAPI" if skeleton(marker) == "nucleidapi" else marker
-        measure = "_".join(re.findall("[a-z]+", match["measure"].lower()))
-        return Measurement(column, f"{marker.replace(' ', '_')}_{measure}", marker)
+        return of_marker(column, match["marker"], "_".join(re.findall("[a-z]+", match["measure"].lower())))
     if match := _MORPHOLOGY.fullmatch(skeleton(column)):
         return Measurement(column, f"{match[1]}_{match[2]}{_UNITS[match[2]]}", "morphology")
     if column.endswith(("+", "-")):  # A phenotype call, such as "CD3+ FOXP3+".

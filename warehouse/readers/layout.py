@@ -1,9 +1,10 @@
 """What the columns of a cell table mean."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from warehouse.config import Condition
 from warehouse.readers.names import fold
 from warehouse.readers.table import Table
 
@@ -15,6 +16,8 @@ class Measurement:
     column: str
     name: str
     marker: str | None = None
+    channel: str | None = None
+    """The marker as the file spells it, with its dye."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,10 @@ class Layout:
     y: tuple[str, str]
     features: Sequence[Measurement]
     categories: Sequence[Measurement] = ()
-    image: str | None = None
+    image_columns: Mapping[str, str | None] = field(default_factory=dict)
+    """What tells images apart: the columns of `image`, `slide`, `spot`, `row` and so on."""
+    include: Mapping[str, Condition] = field(default_factory=dict)
+    """What a row must meet to be a cell."""
     in_microns: bool = False
     """Whether the file itself says that its coordinates are microns."""
 

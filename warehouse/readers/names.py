@@ -17,3 +17,19 @@ def skeleton(text: str) -> str:
 def words(text: str) -> list[str]:
     """The lower-case words of a header: `patientImage_id` gives patient, image, id."""
     return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)))
+
+
+def spaced(header: str) -> str:
+    """With single spaces for colons and brackets, and for the dots and underscores that R and Python put in."""
+    return " ".join(re.sub(r"[:._()\[\],]", " ", header).split())
+
+
+def compact(name: str) -> str:
+    """The form in which features are compared: `PD-L1` is `PDL1`, but `CD8-` is not `CD8+`."""
+    return re.sub(r"(?<=[^\W\d_])[-_ .](?=[^\W_])", "", fold(name))
+
+
+def status_form(text: str) -> str:
+    """The form in which listed values are compared: `1.0` is `1`, and `Dead` is `dead`."""
+    whole, _, fraction = fold(text).replace(",", ".").partition(".")
+    return whole if whole.isdigit() and not fraction.strip("0") else fold(text)

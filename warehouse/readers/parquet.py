@@ -33,11 +33,11 @@ class Parquet:
         done = 0
         with pq.ParquetFile(self._path) as file:
             for batch in file.iter_batches(BATCH_ROWS, columns=names):
-                yield np.arange(len(batch)) + done + 1, [_plain(batch[name]) for name in names]
+                yield np.arange(len(batch)) + done + 1, [plain(batch[name]) for name in names]
                 done += len(batch)
 
 
-def _plain(column: pa.Array) -> pa.Array:
+def plain(column: pa.Array) -> pa.Array:
     """Numbers as they are, and anything else as ordinary text."""
     is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     return column if is_numeric else column.cast(pa.string())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -20,6 +20,11 @@ MAX_COLUMNS = 30_000
 # "none" and "unknown" are left out: as categories they mean something.
 MISSING = ["", "na", "n/a", "#n/a", "#na", "n.a.", "nan", "null", "<na>", "--", "'--", "-", "."]
 _PLACEHOLDER = r"^\[(not [a-z]+|unknown|discrepancy|completed|pending)\]$|^#(null|div/0|value|ref|num)!$"
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|median|average", re.IGNORECASE)
+_NOTE = re.compile(
+    r"[#*†]|(notes?|source|abbreviations?|legend|totals?|exported|generated|end of)\b|([^\s\\/,;]+[,;]? ){3}",
+    re.IGNORECASE,
+)
 
 
 class Source(Protocol):
@@ -42,7 +47,7 @@ class Table:
         if len(source.header) > MAX_COLUMNS:
             raise StudyError(f"{label} has {len(source.header):,} columns. The limit is {MAX_COLUMNS:,}.")
         self.label = label
-        self._source = source
+        self.source = source
         self._stated_decimal = decimal
         names = [" ".join(name.split()) for name in source.header]
         self._positions = {name: position for position, name in enumerate(names) if name}
@@ -51,38 +56,53 @@ class Table:
 
     @cached_property
     def decimal(self) -> str | None:
-        return self._stated_decimal or numbers.decimal_mark(self._source.head, self._source.usual_decimal)
+        return self._stated_decimal or numbers.decimal_mark(self.source.head, self.source.usual_decimal)
+
+    @cached_property
+    def _forms(self) -> dict[Callable[[str], str], dict[str, list[str]]]:
+        forms: dict[Callable[[str], str], dict[str, list[str]]] = {fold: {}, skeleton: {}}
+        for form, columns in forms.items():
+            for column in self.columns:
+                columns.setdefault(form(column), []).append(column)
+        return forms
 
     def find(self, name: str) -> str | None:
         """The column that `name` means: the same text, else the same but for case and punctuation."""
         if name in self._positions:
             return name
-        for form in (fold, skeleton):
-            matches = [column for column in self.columns if form(column) == form(name)]
+        for form, columns in self._forms.items():
+            matches = columns.get(form(name), [])
             if len(matches) > 1:
                 raise StudyError(f"{self.label}: {name!r} could mean {listing(matches)}. Spell it exactly.")
             if matches and form(name):
                 return matches[0]
         return None
 
+    def first(self, *names: str) -> str | None:
+        """The first of these columns that the table has."""
+        return next(filter(None, map(self.find, names)), None)
+
     def column(self, name: str) -> str:
         if found := self.find(name):
             return found
         raise StudyError(f"{self.label} has no column {name!r}. {suggestion(name, self.columns)}")
 
+    def is_repeated(self, column: str) -> bool:
+        return self._repeats[column] > 1
+
     def sample(self, column: str) -> list[str]:
         """The values, other than missing ones, in a column's first rows."""
         position = self._positions[column]
-        values = pa.array([row[position] for row in self._source.head if position < len(row)], pa.string())
+        values = pa.array([row[position] for row in self.source.head if position < len(row)], pa.string())
         return tidy_text(values).drop_null().to_pylist()
 
     def batches(self, columns: Sequence[str]) -> Iterator["Rows"]:
         """The rows that have a value in any of `columns`."""
         columns = list(dict.fromkeys(columns))
         for column in columns:
-            if self._repeats[column] > 1:
+            if self.is_repeated(column):
                 raise StudyError(f"{self.label} has more than one column {column!r}. Rename the others.")
-        for row_numbers, arrays in self._source.batches([self._positions[column] for column in columns]):
+        for row_numbers, arrays in self.source.batches([self._positions[column] for column in columns]):
             filled = _filled(arrays)
             if not filled.all():
                 row_numbers, arrays = row_numbers[filled], [array.filter(filled) for array in arrays]
@@ -90,14 +110,23 @@ class Table:
                 yield Rows(self, row_numbers, dict(zip(columns, arrays, strict=True)))
 
     def read(self, columns: Sequence[str]) -> "Rows":
+        """The whole table, without the notes or totals under it. The first of `columns` is its key."""
         batches = list(self.batches(columns))
         if not batches:
             raise StudyError(f"{self.label} has no rows under its header.")
-        return Rows(
+        rows = Rows(
             self,
             np.concatenate([batch.row_numbers for batch in batches]),
             {column: pa.concat_arrays([batch.arrays[column] for batch in batches]) for column in columns},
         )
+        keys, end = rows.text(columns[0]), len(rows.row_numbers)
+        others = [array for column, array in rows.arrays.items() if column != columns[0]]
+        while end > 1 and (key := keys[end - 1].as_py()):
+            is_alone = not others or not _filled([array[end - 1 : end] for array in others])[0]
+            if not (_TOTAL.fullmatch(key) or (is_alone and is_note(key))):
+                break
+            end -= 1
+        return rows.where(np.arange(len(keys)) < end)
 
 
 @dataclass(frozen=True)
@@ -108,6 +137,11 @@ class Rows:
 
     def place(self, index: int, column: str) -> str:
         return f"{self.table.label}, row {self.row_numbers[index]}, column {column!r}"
+
+    def where(self, kept: np.ndarray) -> "Rows":
+        if kept.all():
+            return self
+        return Rows(self.table, self.row_numbers[kept], {key: each.filter(kept) for key, each in self.arrays.items()})
 
     def text(self, column: str) -> pa.Array:
         encoded = self.arrays[column].cast(pa.string()).dictionary_encode()
@@ -123,6 +157,11 @@ class Rows:
         except numbers.NotANumber as problem:
             value = values[problem.index].as_py()
             raise StudyError(f"{self.place(problem.index, column)}: {value!r} {problem}") from None
+
+
+def is_note(text: str) -> bool:
+    """Whether this reads like a remark under a table, rather than a row of it."""
+    return bool(_NOTE.match(text.lstrip('"')))
 
 
 def tidy_text(values: pa.Array) -> pa.Array:

@@ -5,13 +5,22 @@ from tests.sql import run_models
 from warehouse.loading.raw_tables import SCHEMAS
 from warehouse.tables import typed
 
-MODELS = ["tnm_groups", "stage_groups", "stg_patients", "int_derived_stages", "patients"]
+MODELS = [
+    "tnm_groups",
+    "stage_groups",
+    "stg_patients",
+    "stg_images",
+    "int_derived_stages",
+    "int_patient_batches",
+    "patients",
+]
 
 
 def patients(**columns):
     frame = pd.DataFrame(columns).assign(cohort="main", cohort_role="development", is_locked=False)
     frame["patient_id"] = [f"{number:04}" for number in frame.index]
-    built = run_models(MODELS, {"raw_patients": typed(frame, SCHEMAS["patients"])})["patients"]
+    tables = {"raw_patients": typed(frame, SCHEMAS["patients"]), "raw_images": typed(pd.DataFrame(), SCHEMAS["images"])}
+    built = run_models(MODELS, tables)["patients"]
     return built.sort_values("patient_id").astype(object).where(built.notna(), None)
 
 

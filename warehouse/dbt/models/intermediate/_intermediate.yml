@@ -10,6 +10,11 @@ models:
     data_tests:
       - grain: {arguments: {columns: [cells_key]}}
 
+  - name: int_patient_batches
+    description: One row a patient whose images have a batch, with the one that holds most of their cells.
+    data_tests:
+      - grain: {arguments: {columns: [patient_id]}}
+
   - name: int_cells
     description: One row a cell with coordinates, in microns, with its measurements under safe column names.
     data_tests:

@@ -1,6 +1,6 @@
 with images as (
     select * from {{ ref('stg_images') }}
-    where cell_count > 0
+    where excluded_because is null
 ),
 
 -- A cell's key is its row in its file, counted on from the files before it.

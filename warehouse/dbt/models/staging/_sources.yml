@@ -6,12 +6,13 @@ sources:
         external_location: "read_parquet('.oncomart/raw/{name}.parquet')"
     tables:
       - {name: patients, description: One row a patient.}
-      - {name: outcomes, description: One row a patient and endpoint.}
+      - {name: outcomes, description: One row a patient and part of an endpoint.}
       - {name: covariates, description: One row a patient and covariate.}
       - {name: images, description: One row an image.}
       - {name: measurements, description: One row a measured column of the cell tables.}
       - {name: patient_values, description: One row a patient and imported feature or score.}
       - {name: unused_columns, description: One row a column of a feature table that was passed over.}
+      - {name: left_out, description: One row a patient or sample that was passed over as it was read.}
       - {name: checks, description: One row an expectation that was checked.}
       - name: cells
         description: One row a cell, in one file for each cell table.

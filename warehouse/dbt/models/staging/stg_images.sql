@@ -8,5 +8,8 @@ select
     microns_per_unit,
     cell_count,
     unplaced_count,
-    last_row
+    filtered_count,
+    last_row,
+    batch,
+    excluded_because
 from {{ source('raw', 'images') }}

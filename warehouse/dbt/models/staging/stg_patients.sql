@@ -40,7 +40,11 @@ select
     cohort_order,
     batch,
     is_treated,
-    case when site in ('gastric', 'gastric cancer') then 'stomach' else site end as site,
+    case
+        when regexp_matches(site, '^(gastric|stomach|stad)\b') then 'stomach'
+        when regexp_matches(site, '^(lung|nsclc|luad|lusc)\b') then 'lung'
+        else site
+    end as site,
     nullif(regexp_extract(edition, '\d+'), '') as edition,
     stage_as_typed,
     nullif(

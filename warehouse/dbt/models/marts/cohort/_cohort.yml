@@ -12,7 +12,7 @@ models:
       - {name: cohort, description: "Its name in study.yml."}
       - {name: cohort_role, description: "development or external. A locked test set is an external cohort."}
       - {name: cohort_order, description: "The cohort's place in study.yml."}
-      - {name: batch, description: "The slide or staining run."}
+      - {name: batch, description: "The clinical table's batch, or else the one with most of their cells."}
       - {name: is_treated, description: "Whether they had the study's treatment."}
       - {name: stage_group, description: "Such as IIIA: as reported, or else derived from T, N and M."}
       - {name: stage_order, description: "A number that sorts stage groups. III comes before IIIA."}
@@ -118,7 +118,7 @@ models:
           arguments:
             condition: reason is not null and n > 0
     columns:
-      - {name: unit, description: "patient, image, cell or column."}
+      - {name: unit, description: "patient, sample, image, cell or column."}
       - {name: patient_id, description: "The ID in the clinical table, as text."}
       - {name: image_id, description: "The image, for images and cells."}
       - {name: endpoint, description: "The endpoint, if only one is affected."}
@@ -126,7 +126,7 @@ models:
       - {name: cells, description: "How many cells go with them."}
       - {name: excluded_from, description: "What they take no part in."}
       - {name: reason, description: "Why."}
-      - {name: detail, description: "The stage as typed, or the column's name."}
+      - {name: detail, description: "The value or barcode as typed, or the column's name."}
 
   - name: data_checks
     description: One row an expectation that the loaded files were held to.

@@ -1,8 +1,24 @@
 -- depends_on: {{ ref('settings') }}
+with levels as (
+    select
+        patient_id,
+        covariate,
+        value_number,
+        -- Cohorts may differ in letter case, and in whether they state the order.
+        max(value_text) over level as level_text,
+        min(level_rank) over level as stated_rank
+    from {{ source('raw', 'covariates') }}
+    window level as (partition by covariate, lower(value_text))
+)
+
 select
     patient_id,
     covariate,
     value_number,
-    value_text,
-    if(value_text is null, null, dense_rank() over (partition by covariate order by lower(value_text))) as level_order
-from {{ source('raw', 'covariates') }}
+    level_text as value_text,
+    if(
+        level_text is null,
+        null,
+        dense_rank() over (partition by covariate order by stated_rank nulls last, lower(level_text) nulls last)
+    ) as level_order
+from levels

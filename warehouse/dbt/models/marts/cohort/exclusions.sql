@@ -60,29 +60,35 @@ unused_images as (
         'image' as unit,
         patient_as_typed as patient_id,
         image_id,
-        cell_count + unplaced_count as cells,
+        cell_count + unplaced_count + filtered_count as cells,
         'everything' as excluded_from,
-        case
-            when cell_count = 0 then 'no cells with coordinates'
-            when patient_as_typed is null then 'not in the table of samples'
-            else 'patient is not in the clinical table'
-        end as reason
+        excluded_because as reason
     from all_images
-    anti join images using (image_id)
+    where excluded_because is not null
 ),
 
-unplaced_cells as (
+cell_counts as (
     select
-        'cell' as unit,
-        images.patient_id,
-        images.image_id,
-        all_images.unplaced_count as n,
-        all_images.unplaced_count as cells,
-        'everything' as excluded_from,
-        'no coordinates' as reason
+        patient_as_typed as patient_id,
+        image_id,
+        unnest([unplaced_count, filtered_count]) as n,
+        unnest(['no coordinates', 'does not meet `include`']) as reason
     from all_images
-    inner join images on all_images.image_id = images.image_id
-    where all_images.unplaced_count > 0
+    where excluded_because is null
+),
+
+unused_cells as (
+    select
+        *,
+        'cell' as unit,
+        n as cells,
+        'everything' as excluded_from
+    from cell_counts
+    where n > 0
+),
+
+left_out as (
+    select * from {{ source('raw', 'left_out') }}
 ),
 
 unused_columns as (
@@ -156,7 +162,7 @@ unused_imports as (
 everything as (
     {% for part in (
         'without_outcome', 'without_stage', 'without_cells', 'without_batch', 'without_imports',
-        'unused_images', 'unplaced_cells', 'unused_columns', 'unmatched_imports', 'unused_imports'
+        'unused_images', 'unused_cells', 'unused_columns', 'unmatched_imports', 'unused_imports', 'left_out'
     ) %}
         select * from {{ part }}
         {{ 'union all by name' if not loop.last }}

@@ -34,7 +34,7 @@ select
     staged.cohort,
     staged.cohort_role,
     staged.cohort_order,
-    staged.batch,
+    coalesce(staged.batch, batches.batch) as batch,
     staged.is_treated,
     staged.stage_group,
     stage_groups.stage_order,
@@ -59,4 +59,5 @@ select
     basis.stage_basis
 from staged
 cross join basis
+left join {{ ref('int_patient_batches') }} as batches on staged.patient_id = batches.patient_id
 left join stage_groups on staged.stage_group = stage_groups.stage_group

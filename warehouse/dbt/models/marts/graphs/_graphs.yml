@@ -6,6 +6,7 @@ models:
     columns:
       - {name: image_id, description: "Its name, with the patient or file in front if that is needed to be unique."}
       - {name: patient_id, description: "The ID in the clinical table, as text."}
+      - {name: batch, description: "Its slide or staining run, or else its patient's."}
       - {name: source_file, description: "The file that it was read from."}
       - {name: microns_per_unit, description: "What the file's coordinates were multiplied by."}
       - {name: cell_count, description: "Its cells."}

@@ -1,6 +1,7 @@
 select
     images.image_id,
     patients.patient_id,
+    coalesce(images.batch, patients.batch) as batch,
     images.source_file,
     images.microns_per_unit,
     images.cell_count,

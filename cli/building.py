@@ -1,0 +1,31 @@
+"""Build a study, and leave a page in its report if its files are refused."""
+
+from datetime import datetime
+
+from warehouse.build import build as build_warehouse
+from warehouse.errors import StudyError
+from warehouse.loading.refusal import LoadRefused
+from warehouse.storage import replacing
+from warehouse.study import Study
+
+
+def build(study: Study) -> bool:
+    """False if the warehouse was up to date."""
+    page = study.report / "data-quality.html"
+    try:
+        has_changed = build_warehouse(study)
+    except LoadRefused as refusal:
+        from jinja2 import Environment, PackageLoader, StrictUndefined
+
+        templates = Environment(loader=PackageLoader("cli.report", "."), autoescape=True, undefined=StrictUndefined)
+        text = templates.get_template("refusal.html").render(
+            message=str(refusal),
+            findings=refusal.findings,
+            has_report=(study.report / "index.html").exists(),
+            made=f"{datetime.now():%Y-%m-%d %H:%M}",
+        )
+        with study.lock("report"), replacing(page) as partial:
+            partial.write_text(text, encoding="utf-8")
+        raise StudyError(f"{refusal}\nThe warehouse was left as it was. This is also in {page}") from None
+    page.unlink(missing_ok=True)
+    return has_changed
