@@ -25,10 +25,11 @@ _TIME = (
     r"survival.*(time|days|months|years)|^survival$",
     r"\bdays to death$|^death days to$|^time to death",
     r"\b(follow ?up|fu)\b.*(time|days|months|years)|^time\b|^futime$|^(days|months|years)$",
+    r"^days to last known alive$",
 )
 _STATUS = (
     r"^(demographic )?(os|overall survival|survival|vital|patient|dead|death) ?(status|event|state)",
-    r"^(status|event|death|dead|died|deceased|outcome|fustat)($| \d)",
+    r"^(status|event|death|dead|died|deceased|outcome|fustat)($| \d )",
     r"^(fu|follow ?up) status|\bcensor",
     r"^os$",
 )

@@ -19,7 +19,7 @@ _AJCC = r"(diagnoses )?ajcc (tumor |nodes |metastasis )?pathologic"
 _STAGE = {
     "group": (
         rf"^(ajcc |p ?|pathologic(al)? |tumou?r |overall |{_AJCC} (tumor )?)?stage( group)?$",
-        r"^neoplasm disease stage|^tnm stage$",
+        r"^neoplasm disease stage|^tnm stage$|^ajcc stage\b",
     )
 } | {
     part: (

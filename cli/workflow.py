@@ -4,9 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 
 from cli import console
+from cli.building import build
 from models_ml import planning
 from models_ml.registry import Choice
-from warehouse.build import build
 from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json
 from warehouse.study import Study

@@ -56,7 +56,8 @@ def endpoint(name: str, statuses: Sequence[str], max_time: float) -> list[Check]
         Check(
             gxe.ExpectColumnValuesToBeBetween(column=column, min_value=0, max_value=max_time),
             f"{label} of endpoint {name!r} must lie between 0 and {MAX_FOLLOW_UP_YEARS} years",
-            "Correct the values, or the endpoint's `unit` in study.yml. Leave an unknown time empty.",
+            "Correct the values, or the endpoint's `unit` in study.yml. Leave an unknown time empty, or leave the "
+            "patient out with `include: {ID COLUMN: {not: [ID]}}`.",
         )
         for column, label in (("time", "Times"), ("censored_time", "Censoring times"))
     ]

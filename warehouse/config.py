@@ -90,7 +90,7 @@ class Endpoint(Section):
             if self.model_fields_set != {"first_of"}:
                 raise ValueError("`first_of` takes no other keys: each of its parts has its own time and status.")
         elif unstated := {"event", "event_values", "censored_values"} - self.model_fields_set:
-            raise ValueError(f"state {' and '.join(f'`{key}`' for key in sorted(unstated))}; there is no default.")
+            raise ValueError(f"state {', '.join(f'`{key}`' for key in sorted(unstated))}; there is no default.")
         elif self.start or self.end or self.censored_end:
             if not (self.start and self.end) or self.time or self.censored_time:
                 raise ValueError("state either `start` and `end` (dates), or `time` and `unit`.")

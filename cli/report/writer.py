@@ -10,12 +10,12 @@ import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cli import console, wording
-from cli.report import classification, cohort, comparison, cox, kaplan_meier, runs, style, tissue
+from cli.report import classification, cohort, comparison, cox, data_quality, kaplan_meier, runs, style, tissue
 from cli.report.page import Sources
 from warehouse.storage import read_json, remove, write_json
 from warehouse.study import Study
 
-_SECTIONS = (comparison, cohort, tissue, classification, kaplan_meier, cox, runs)
+_SECTIONS = (comparison, cohort, tissue, classification, kaplan_meier, cox, data_quality, runs)
 
 
 def write_report(study: Study, refusals: Mapping[str, str]) -> Path:

@@ -37,7 +37,7 @@ def open_cells(path: Path, label: str, source: CellSource) -> Iterator[Table]:
         for vendor in VENDORS.values() if source.format != "generic" else []:
             if other := vendor.other_export(table):
                 raise StudyError(
-                    f"{label} is not a table of cells. It is {other}, and narrow `path` in study.yml to leave this out."
+                    f"{label} is not a table of cells. It is {other}. Make the path of the cell tables leave this out."
                 )
         yield table
 

@@ -16,9 +16,7 @@ _DYE = re.compile(
 
 def of_marker(column: str, channel: str, measure: str = "") -> Measurement:
     """`FOXP3 (Opal 620)` and `nucleus_mean` give the feature `FOXP3_nucleus_mean` of the marker `FOXP3`."""
-    marker = _DYE.sub("", channel).strip()
-    if skeleton(marker) in ("nucleidapi", "dapidapi"):
-        marker = "DAPI"
+    marker = _tidy(channel)
     return Measurement(column, "_".join(filter(None, [marker.replace(" ", "_"), measure])), marker, channel)
 
 
@@ -33,7 +31,7 @@ def spellings(measurement: Measurement) -> set[str]:
         return set()
     channel = measurement.channel or measurement.name
     dye = _DYE.search(channel)
-    return {skeleton(name) for name in (measurement.marker, channel, dye and dye["dye"]) if name}
+    return {skeleton(name) for name in (measurement.marker, channel, _tidy(channel), dye and dye["dye"]) if name}
 
 
 def renamed(measurement: Measurement, markers: Mapping[str, str]) -> Measurement:
@@ -41,5 +39,11 @@ def renamed(measurement: Measurement, markers: Mapping[str, str]) -> Measurement
     for old, new in markers.items():
         if skeleton(old) in known:
             measure = measurement.name[len(measurement.marker or measurement.name) :]
-            return replace(measurement, name=new.replace(" ", "_") + measure, marker=new)
+            channel = measurement.channel or measurement.name
+            return replace(measurement, name=new.replace(" ", "_") + measure, marker=new, channel=channel)
     return measurement
+
+
+def _tidy(channel: str) -> str:
+    marker = _DYE.sub("", channel).strip()
+    return "DAPI" if skeleton(marker) in ("nucleidapi", "dapidapi") else marker

@@ -1,3 +1,5 @@
+import random
+
 import pandas as pd
 import pytest
 
@@ -91,3 +93,22 @@ def test_a_reported_group_that_disagrees_is_kept_and_flagged():
     )
     assert found["stage_group"].tolist() == ["IIIA", "III", "II", "IIIB"]
     assert found["stage_disagrees"].tolist() == [False, False, True, True]
+
+
+def test_seeded_spellings_of_any_stage_give_that_stage():
+    rng = random.Random(0)
+    numerals = {"I": "1Ⅰ", "II": "2Ⅱ", "III": "3Ⅲ", "IV": "4Ⅳ"}
+
+    def spelt(*parts):
+        text = rng.choice(["", " ", "-"]).join(filter(None, parts))
+        return rng.choice([str.upper, str.lower, str])(text)
+
+    groups = [(rng.choice(list(numerals)), rng.choice(["", "A", "B", "C"])) for _ in range(500)]
+    texts = [spelt(rng.choice(["", "Stage", "p"]), rng.choice([each, *numerals[each]]), sub) for each, sub in groups]
+    assert patients(group_text=texts)["stage_group"].tolist() == list(map("".join, groups))
+
+    options = (["is", "1", "1a", "2b", "4a", "x"], ["0", "1", "3a", "3b", "x"], ["0", "1", "1b", "x"])
+    stages = [[rng.choice(values) for values in options] for _ in range(500)]
+    texts = [spelt(f"{rng.choice(['', 'p', 'yp'])}T{t}", f"{rng.choice(['', 'p'])}N{n}", f"M{m}") for t, n, m in stages]
+    expected = [[None if value == "x" else value for value in stage] for stage in stages]
+    assert patients(group_text=texts)[["t", "n", "m"]].to_numpy().tolist() == expected

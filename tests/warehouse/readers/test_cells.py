@@ -4,19 +4,13 @@ import pytest
 from pyarrow import csv
 
 from cli.demo.tissue import arrange, halo_export
-from warehouse.config import CellSource
+from tests.cell_files import read_file
 from warehouse.errors import StudyError
-from warehouse.readers.cells import read_cells
 
 
 @pytest.fixture
 def read(tmp_path):
-    def cells(path, **options):
-        file = read_cells(path, path.name, CellSource(path=path.name, **options), "key", tmp_path / "raw.parquet")
-        names = {column["stored_as"]: column["feature"] for column in file.columns}
-        return file, pd.read_parquet(tmp_path / "raw.parquet").rename(columns=names), list(names.values())
-
-    return cells
+    return lambda path, **options: read_file(path, tmp_path, **options)
 
 
 @pytest.fixture
