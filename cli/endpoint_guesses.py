@@ -125,6 +125,8 @@ def _with_statuses(guess: EndpointGuess, values: dict[str, Counter[str]]) -> End
             guess.unknown_values.append(value)
         elif re.match(r"[01] ?:", form):  # cBioPortal's own coding, such as "0:ALIVE OR DEAD TUMOR FREE".
             (guess.event_values if form[0] == "1" else guess.censored_values).append(value)
+        elif re.match(r"(no|not|never) (recur|relaps|progress|dead|death)", form):
+            guess.censored_values.append(value)
         elif bool(_EVENT_WORDS.search(form)) != bool(_CENSORED_WORDS.search(form)) and not is_reversed:
             (guess.event_values if _EVENT_WORDS.search(form) else guess.censored_values).append(value)
     return guess

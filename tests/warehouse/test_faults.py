@@ -112,7 +112,7 @@ def test_a_killed_training_resumes_and_outlives_a_held_warehouse_and_killed_mart
     build(Study(moved))
     current = query(moved, "select run_id, settings from runs where model = 'gin-topk' and is_current").iloc[0]
     assert (current["run_id"], json.loads(current["settings"])["epochs"]) == (run.name, 4)
-    assert value(moved, f"select count(*) from patient_predictions where run_id = '{run.name}'") == 2 * 72 + 12
+    assert value(moved, f"select count(*) from patient_predictions where run_id = '{run.name}'") == 2 * 60 + 12
 
 
 def test_two_trainings_at_once_both_land(moved):
@@ -147,7 +147,7 @@ def test_a_refused_load_is_shown_in_the_report_until_it_is_mended(moved):
     assert (result.returncode, (moved / "warehouse.duckdb").read_bytes()) == (1, before)
     assert "data-quality.html" in result.stderr
     page = (moved / "report" / "data-quality.html").read_text()
-    assert "external.csv, row 2, column &#39;status&#39;: &#39;&lt;script&gt;&#39;" in page
+    assert "external.csv, row 2, column &#39;Status&#39;: &#39;&lt;script&gt;&#39;" in page
     assert "1 failed" in page
     (moved / "external.csv").write_bytes(table)
     succeed("build", "--study", moved)

@@ -20,6 +20,9 @@ HEAD_BYTES = 4 << 20
 HEAD_ROWS = 200
 BLOCK_BYTES = 8 << 20
 
+# Under a delimiter that is only being tried, a wide table's whole line is one field.
+csv.field_size_limit(2 * HEAD_BYTES)
+
 
 class Delimited:
     def __init__(self, path: Path, label: str, encoding: str | None, expected: Sequence[str]) -> None:

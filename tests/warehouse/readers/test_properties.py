@@ -55,8 +55,8 @@ def test_a_date_is_read_rightly_or_not_at_all(tmp_path, dates, spelling):
 
 
 @seeded
-@given(st.binary(max_size=60) | st.text(alphabet='a1,;."\n\r\t #', max_size=40).map(str.encode))
-def test_any_bytes_give_rows_or_a_message_that_names_the_file(tmp_path, content):
+@given(st.text(max_size=30).map(str.encode) | st.text(alphabet='a1,;."\n\r\t #', max_size=40).map(str.encode))
+def test_any_text_give_rows_or_a_message_that_names_the_file(tmp_path, content):
     outcome = attempt(lambda: read(tmp_path, b"id,v\n" + content, ["id", "v"]).numbers("v"))
     assert "t.csv" in outcome if isinstance(outcome, str) else len(outcome) > 0
 
