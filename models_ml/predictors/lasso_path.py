@@ -56,7 +56,14 @@ def cross_validate(x: np.ndarray, time: np.ndarray, event: np.ndarray, folds: np
 
     with ThreadPoolExecutor() as threads:
         deviances = -2 * held_out_likelihood(threads.map(predictor, masks), time, event, masks)
+    deviances += 2 * np.array([_saturated(time[event]) - _saturated(time[event & train]) for train in masks])[:, None]
     events = np.array([event[~train].sum() for train in masks])
     mean = deviances.sum(axis=0) / events.sum()
     spread = np.average((deviances / np.maximum(events, 1)[:, None] - mean) ** 2, axis=0, weights=events)
     return CrossValidatedPath(whole.penalties, whole.coefficients, mean, np.sqrt(spread / (len(masks) - 1)))
+
+
+def _saturated(event_times: np.ndarray) -> float:
+    """The greatest log likelihood that any model could reach, which ties keep below zero."""
+    ties = np.unique(event_times, return_counts=True)[1]
+    return float(-ties @ np.log(ties))

@@ -1,4 +1,4 @@
-"""How well a classifier's tiles and patients match their labels. Only labelled patients count."""
+"""How well a classifier's tiles and patients match their labels, and every model's results fold by fold."""
 
 from collections.abc import Iterator
 
@@ -8,49 +8,60 @@ import pyarrow as pa
 from sklearn import metrics
 
 from warehouse.labels import CLASSES
-from warehouse.statistics.evaluations import KEYS, Row, each_evaluation
-from warehouse.tables import INTEGER, NUMBER, TEXT, typed
+from warehouse.statistics.concordance import harrell_c
+from warehouse.statistics.evaluations import KEYS, Row, few_events, tabulate
+from warehouse.statistics.horizons import RATES, rates, thinned
+from warehouse.tables import INTEGER, NUMBER, TEXT
 
-_KEYS = KEYS | {"scheme": TEXT, "level": TEXT}
-_MOST_ROC_POINTS = 500
+_KEYS = (*KEYS, "scheme", "level")
+_METRICS = dict.fromkeys(["accuracy", "f1", "mcc", "auroc"], NUMBER)
 
 
 def classification_metrics(classified: pd.DataFrame) -> pa.Table:
-    """For two classes, F1 and AUROC are those of `short`; for three, the mean of each class against the rest."""
-    schema = _KEYS | {"n": INTEGER} | dict.fromkeys(["accuracy", "f1", "mcc", "auroc"], NUMBER) | {"note": TEXT}
-    return typed(each_evaluation(classified, _metrics, _KEYS), schema)
+    """For two classes, figures are those of `short`; for three, the mean of each class against the rest."""
+    schema = {"n": INTEGER} | _METRICS | dict.fromkeys(RATES, NUMBER) | {"note": TEXT}
+    return tabulate(classified, lambda group: [{"n": len(group)} | _metrics(group)], schema, _KEYS)
 
 
 def roc_curves(classified: pd.DataFrame) -> pa.Table:
-    schema = _KEYS | {"label": TEXT} | dict.fromkeys(["false_positive_rate", "true_positive_rate", "auroc"], NUMBER)
-    return typed(each_evaluation(classified, _roc, _KEYS), schema)
+    schema = {"label": TEXT} | dict.fromkeys(["false_positive_rate", "true_positive_rate", "auroc"], NUMBER)
+    return tabulate(classified, _roc, schema, _KEYS)
+
+
+def fold_metrics(predictions: pd.DataFrame) -> pa.Table:
+    def rows(evaluation: pd.DataFrame) -> Iterator[Row]:
+        for (repeat, fold), own in evaluation.groupby(["repeat", "fold"]):
+            events = int(own["event"].sum())
+            row = {"repeat": repeat, "fold": fold, "n": len(own), "events": events, "note": few_events(events)}
+            row["c_index"] = harrell_c(*(own[column].to_numpy() for column in ("time_months", "event", "risk")))
+            labelled = own.dropna(subset="label").reset_index(drop=True)
+            yield row | (_metrics(labelled) if len(labelled) else {})
+
+    schema = dict.fromkeys(["repeat", "fold", "n", "events"], INTEGER) | {"c_index": NUMBER} | _METRICS
+    return tabulate(predictions, rows, schema | {"note": TEXT})
 
 
 def _targets(classified: pd.DataFrame) -> list[str]:
-    return ["short"] if classified["scheme"][0] == "binary" else list(CLASSES["ternary"])
+    return ["short"] if classified["scheme"][0] == "binary" else CLASSES["ternary"]
 
 
-def _metrics(classified: pd.DataFrame) -> Iterator[Row]:
-    label, predicted = classified["label"], classified["predicted"]
-    row: Row = {"n": len(classified), "accuracy": (label == predicted).mean()}
-    if absent := [name for name in CLASSES[classified["scheme"][0]] if not label.eq(name).any()]:
-        yield row | {"note": f"no patient has the label {' or '.join(absent)}"}
-        return
+def _metrics(classified: pd.DataFrame) -> Row:
+    label, predicted = classified["label"].to_numpy(str), classified["predicted"].to_numpy(str)
+    row: Row = {"accuracy": (label == predicted).mean()}
+    if absent := [name for name in CLASSES[classified["scheme"][0]] if name not in label]:
+        return row | {"note": f"no patient has the label {' or '.join(absent)}"}
     targets = _targets(classified)
     row["f1"] = metrics.f1_score(label, predicted, labels=targets, average="macro", zero_division=0)
     row["auroc"] = np.mean([metrics.roc_auc_score(label == name, classified[f"p_{name}"]) for name in targets])
     row["mcc"] = metrics.matthews_corrcoef(label, predicted)
-    if predicted.nunique() == 1:
-        row["note"] = f"every prediction is {predicted[0]}"
-    yield row
+    row |= pd.DataFrame([rates(label == name, predicted == name) for name in targets]).mean(skipna=False).to_dict()
+    return row | ({"note": f"every prediction is {predicted[0]}"} if len(set(predicted)) == 1 else {})
 
 
 def _roc(classified: pd.DataFrame) -> Iterator[Row]:
     for name in _targets(classified):
         is_target = classified["label"] == name
-        if is_target.nunique() < 2:
-            continue
-        false, true, _ = metrics.roc_curve(is_target, classified[f"p_{name}"])
-        about = {"label": name, "auroc": metrics.auc(false, true)}
-        for point in np.linspace(0, len(false) - 1, min(len(false), _MOST_ROC_POINTS)).round().astype(int):
-            yield about | {"false_positive_rate": false[point], "true_positive_rate": true[point]}
+        if is_target.nunique() == 2:
+            false, true, _ = metrics.roc_curve(is_target, classified[f"p_{name}"])
+            about = {"label": name, "auroc": metrics.auc(false, true)}
+            yield from (about | point for point in thinned(false, true))

@@ -1,4 +1,4 @@
-"""Harrell's concordance index.
+"""Concordance indices.
 
 A pair is comparable if the patient with the shorter time had the event. At equal times, an event counts
 as earlier than a censoring, and two events are not comparable. A pair is concordant if the earlier
@@ -7,40 +7,38 @@ patient has the higher risk, and counts half if the risks are equal. These are t
 
 import numpy as np
 
-RESAMPLES = 1000
-_BLOCK = 512
+_BLOCK = 256
 
 
 def harrell_c(time: np.ndarray, event: np.ndarray, risk: np.ndarray) -> float:
     """NaN if no pair is comparable."""
-    return float(weighted_c(time, event, risk, np.ones((len(time), 1)))[0])
+    order = np.lexsort((~event, time))
+    concordant, comparable = pair_counts(time[order], event[order], risk[order], np.ones((len(time), 1)))
+    return float(ratio(concordant.sum(), comparable.sum()))
 
 
-def weighted_c(time: np.ndarray, event: np.ndarray, risk: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """C for each column of `counts` (patients, samples), which says how often each patient is in a sample."""
-    concordant, comparable = np.zeros((2, counts.shape[1]))
+def pair_counts(
+    time: np.ndarray, event: np.ndarray, risk: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each event, the concordant and the comparable later patients: two of (events, samples).
+
+    Patients are in order of time, events first. `counts` (patients, samples) says how often each is in a sample.
+    """
+    events = np.flatnonzero(event)
+    starts = np.searchsorted(time, time[events])
+    first_later = starts + np.bincount(starts)[starts]  # Past the events that tie with it.
+    comparable = counts.sum(axis=0) - counts.cumsum(axis=0)[first_later - 1]
     # Whole and half counts are exact in single precision, which is twice as fast.
     single = counts.astype(np.float32)
-    events = np.flatnonzero(event)
+    concordant = np.empty_like(comparable)
     for start in range(0, len(events), _BLOCK):
-        first = events[start : start + _BLOCK, None]
-        is_later = ((time > time[first]) | ((time == time[first]) & ~event)).astype(np.float32)
-        credit = is_later * (np.sign(risk[first] - risk).astype(np.float32) + 1) / 2
-        concordant += (counts[first[:, 0]] * (credit @ single)).sum(axis=0)
-        comparable += (counts[first[:, 0]] * (is_later @ single)).sum(axis=0)
-    return np.divide(concordant, comparable, out=np.full_like(concordant, np.nan), where=comparable > 0)
+        block = slice(start, start + _BLOCK)
+        later = np.arange(first_later[start], len(time))
+        credit = (np.sign(risk[events[block], None] - risk[later]) + 1) / 2 * (later >= first_later[block, None])
+        concordant[block] = credit.astype(np.float32) @ single[first_later[start] :]
+    return concordant, comparable
 
 
-def resample_counts(patients: int, resamples: int = RESAMPLES) -> np.ndarray:
-    """(patients, 1 + resamples). The first column is the sample itself; the rest are the same on every call."""
-    draws = np.random.default_rng(0).multinomial(patients, np.full(patients, 1 / patients), resamples)
-    return np.column_stack([np.ones(patients), draws.T])
-
-
-def with_interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The estimate and its 95% percentile interval, from values that follow `resample_counts`."""
-    resampled = values[1:][np.isfinite(values[1:])]
-    if np.isnan(values[0]) or len(resampled) < 0.9 * (len(values) - 1):
-        return float(values[0]), np.nan, np.nan
-    low, high = np.percentile(resampled, [2.5, 97.5])
-    return float(values[0]), float(low), float(high)
+def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """NaN where `below` is not positive."""
+    return np.divide(above, below, out=np.full(np.broadcast(above, below).shape, np.nan), where=below > 0)

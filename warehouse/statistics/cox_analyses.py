@@ -1,49 +1,79 @@
-"""The Cox table: a model's grade and each TNM grouping, alone and together, on the model's own patients."""
+"""The Cox tables: a model with stage, covariates and batch on its own patients; and each cohort's clinical factors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from warehouse.statistics.added_value import stage_covariates
 from warehouse.statistics.concordance import harrell_c
-from warehouse.statistics.cox import fit_cox
-from warehouse.statistics.evaluations import FEWEST_EVENTS, KEYS, Row, each_evaluation, ordered_grades, ordered_stages
-from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, typed
+from warehouse.statistics.cox import RATIO_COLUMNS, fit_cox
+from warehouse.statistics.evaluations import (
+    COHORT_KEYS,
+    STAGE_GROUPINGS,
+    Row,
+    batches,
+    covariates_of,
+    few_events,
+    ordered_grades,
+    ordered_stages,
+    stage_covariates,
+    tabulate,
+    treatment_arms,
+)
+from warehouse.statistics.proportional_hazards import proportional_hazards_p
+from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT
 
-GROUPINGS = ("tnm2", "tnm3", "tnm6")
+_FEWEST_EVENTS_A_TERM = 5
 _SCHEMA = (
-    KEYS
-    | {"analysis": TEXT, "is_multivariable": BOOLEAN, "row_number": INTEGER}
+    {"analysis": TEXT, "is_multivariable": BOOLEAN, "row_number": INTEGER}
     | dict.fromkeys(["covariate", "level", "reference"], TEXT)
     | {"n": INTEGER, "events": INTEGER}
-    | dict.fromkeys(["coefficient", "standard_error", "hazard_ratio", "hr_low", "hr_high", "p"], NUMBER)
+    | dict.fromkeys(["coefficient", "standard_error", *RATIO_COLUMNS, "ph_p", "ph_global_p"], NUMBER)
     | {"apparent_c_index": NUMBER, "note": TEXT}
 )
 
 
 def cox_results(patients: pd.DataFrame) -> pa.Table:
-    return typed(each_evaluation(patients, _analyses), _SCHEMA)
+    return tabulate(patients, _of_model, _SCHEMA)
 
 
-def _analyses(patients: pd.DataFrame) -> Iterator[Row]:
-    blocks = {
-        "grade": pd.DataFrame({"grade": ordered_grades(patients)}),
-        "risk": patients[["risk"]],
-        "stage": stage_covariates(patients),
-    } | {name: pd.DataFrame({name: ordered_stages(patients, name)}) for name in GROUPINGS}
+def cohort_cox(patients: pd.DataFrame) -> pa.Table:
+    return tabulate(patients, _of_cohort, _SCHEMA, COHORT_KEYS)
+
+
+def _of_model(patients: pd.DataFrame) -> Iterator[Row]:
+    blocks = {"grade": ordered_grades(patients).to_frame(), "risk": patients[["risk"]]}
+    blocks |= {"stage": stage_covariates(patients)}
+    blocks |= {name: ordered_stages(patients, name).to_frame() for name in STAGE_GROUPINGS}
     analyses = [[name] for name in blocks]
     if patients["plugin"][0] != "stage":
-        analyses += [["grade", name] for name in (*GROUPINGS, "stage")] + [["risk", "stage"]]
-    rows = (row for parts in analyses for row in _analysis(patients, {name: blocks[name] for name in parts}))
-    for number, row in enumerate(rows, start=1):
-        yield row | {"row_number": number}
+        analyses += [["grade", name] for name in (*STAGE_GROUPINGS, "stage")] + [["risk", "stage"]]
+        with_stage = ["risk"] + ["stage"] * (not blocks["stage"].empty)
+        blocks |= {"covariates": covariates_of(patients), "batch": batches(patients).to_frame()}
+        if not blocks["covariates"].empty:
+            analyses.append([*with_stage, "covariates"])
+        if patients["batch"].nunique() > 1:
+            analyses += [["risk", "batch"], [*with_stage, "batch"]][: len(with_stage)]
+    return _analyses(patients, blocks, analyses)
+
+
+def _of_cohort(patients: pd.DataFrame) -> Iterator[Row]:
+    blocks = {name: values.to_frame() for name, values in covariates_of(patients).items()}
+    blocks |= {"stage": stage_covariates(patients), "treatment": treatment_arms(patients).to_frame("treatment")}
+    names = [name for name, block in blocks.items() if block.notna().any(axis=None)]
+    return _analyses(patients, blocks, [[name] for name in names] + [names] * (len(names) > 1))
+
+
+def _analyses(
+    patients: pd.DataFrame, blocks: Mapping[str, pd.DataFrame], analyses: Sequence[Sequence[str]]
+) -> Iterator[Row]:
+    rows = (row for names in analyses for row in _analysis(patients, {name: blocks[name] for name in names}))
+    return (row | {"row_number": number} for number, row in enumerate(rows, start=1))
 
 
 def _analysis(patients: pd.DataFrame, blocks: dict[str, pd.DataFrame]) -> Iterator[Row]:
-    about = {"analysis": " + ".join(blocks), "is_multivariable": len(blocks) > 1}
+    about: Row = {"analysis": " + ".join(blocks), "is_multivariable": len(blocks) > 1}
     for name, block in blocks.items():
         if block.isna().all(axis=None):
             needs = {"stage": "stage", "tnm6": "stage groups with their letters"}.get(name, "stage groups")
@@ -51,10 +81,14 @@ def _analysis(patients: pd.DataFrame, blocks: dict[str, pd.DataFrame]) -> Iterat
             return
     time, event = patients["time_months"], patients["event"]
     fit = fit_cox(time, event, pd.concat(blocks.values(), axis="columns"))
+    by_covariate, overall = proportional_hazards_p(fit)
+    about |= {"n": fit.n, "events": fit.events, "ph_global_p": overall}
     fitted = fit.linear_predictor
-    about |= {"n": fit.n, "events": fit.events, "apparent_c_index": np.nan}
     if fitted.nunique() > 1:
         about["apparent_c_index"] = harrell_c(*(each[fitted.index].to_numpy() for each in (time, event, fitted)))
-    caution = f"too few events to rely on ({fit.events})" if fit.events < FEWEST_EVENTS else None
+    caution = few_events(fit.events)
+    if not caution and fit.events < _FEWEST_EVENTS_A_TERM * len(fit.fitted_terms):
+        caution = f"too few events ({fit.events}) for {len(fit.fitted_terms)} terms"
     for term in fit.terms:
-        yield about | asdict(term) | term.estimates() | {"note": term.note or caution}
+        checks = {"ph_p": by_covariate.get(term.covariate), "note": term.note or caution}
+        yield about | asdict(term) | term.estimates() | checks

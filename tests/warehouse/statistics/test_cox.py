@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
 
-from warehouse.statistics.added_value import holm
 from warehouse.statistics.cox import fit_cox
 from warehouse.statistics.kaplan_meier import curve, logrank_p
 
@@ -37,12 +36,6 @@ def test_a_level_without_events_leaves_the_others_as_they_would_be():
     assert fit.n == 80
 
 
-def test_holm_on_paper():
-    assert holm(pd.Series([0.04, np.nan, 0.01, 0.03])).tolist() == pytest.approx(
-        [0.06, np.nan, 0.03, 0.06], nan_ok=True
-    )
-
-
 def test_kaplan_meier_on_paper():
     steps = curve(pd.Series([0, 2, 2, 5]), pd.Series([True, True, False, True]))
     assert steps["at_risk"].tolist() == [4, 3, 1]
@@ -51,5 +44,5 @@ def test_kaplan_meier_on_paper():
 
 def test_no_log_rank_test_without_two_groups_at_risk():
     patients = pd.DataFrame({"time_months": [1, 2, 3], "event": [False, True, True]})
-    assert np.isnan(logrank_p(patients, pd.Categorical(["a", "b", "b"])))
-    assert np.isnan(logrank_p(patients.assign(event=False), pd.Categorical(["a", "b", "a"])))
+    assert np.isnan(logrank_p(patients, pd.Series(list("abb"), dtype="category")))
+    assert np.isnan(logrank_p(patients.assign(event=False), pd.Series(list("aba"), dtype="category")))

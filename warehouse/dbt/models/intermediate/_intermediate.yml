@@ -59,11 +59,3 @@ models:
     description: One row a run, repeat and patient, with the votes of their tiles.
     data_tests:
       - grain: {arguments: {columns: [run_id, repeat, patient_id]}}
-
-  - name: int_classified
-    description: One row a current classifier and labelled patient or tile, averaged over repeats.
-    data_tests:
-      - holds:
-          name: classes_are_known
-          arguments:
-            condition: predicted in ('short', 'medium', 'long')

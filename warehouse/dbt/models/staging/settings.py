@@ -1,6 +1,7 @@
 import pyarrow as pa
 
 from warehouse.loading.inventory import require_loaded
+from warehouse.project import code_digest
 from warehouse.study import Study
 
 
@@ -14,4 +15,12 @@ def model(dbt, session):
         {"scheme": scheme, "lower_months": float(lower), "upper_months": float(upper)}
         for scheme, (lower, upper) in config.labels
     ]
-    return pa.Table.from_pylist([values])
+    evaluation = config.evaluation
+    table = pa.Table.from_pylist([values | {"resamples": evaluation.resamples, "code_digest": code_digest()}])
+    for name, items, kind in (
+        ("horizons_months", sorted(set(evaluation.horizons_months)), pa.float64()),
+        ("risk_categories", evaluation.risk_categories, pa.float64()),
+        ("treatment_stages", evaluation.treatment_stages, pa.list_(pa.string())),
+    ):
+        table = table.append_column(name, pa.array([items], pa.list_(kind)))
+    return table

@@ -1,5 +1,6 @@
+from warehouse.marts import refreshed
 from warehouse.statistics.classification import classification_metrics
 
 
 def model(dbt, session):
-    return classification_metrics(dbt.ref("int_classified").df())
+    return refreshed(dbt.this, session, dbt.ref("int_classified"), classification_metrics)

@@ -17,6 +17,7 @@ averaged as (
         first(
             grade order by repeats_with_grade desc, list_position(['short', 'high', 'medium', 'low', 'long'], grade) asc
         ) as grade,
+        if(2 * count_if(risk_group = 'high') >= count(*), 'high', 'low') as risk_group,
         avg(p_short order by repeat) as p_short,
         avg(p_medium order by repeat) as p_medium,
         avg(p_long order by repeat) as p_long
@@ -38,26 +39,14 @@ stage_runs as (
 )
 
 select
+    md5(concat_ws('/', patients.evaluation_key, averaged.run_id, stage_runs.run_id)) as evaluation_key,
     averaged.*,
     runs.plugin,
-    outcomes.endpoint,
-    outcomes.time_months,
-    outcomes.event,
-    patients.cohort,
-    patients.cohort_role,
-    patients.stage_basis,
-    patients.stage_group,
-    patients.stage_order,
-    patients.tnm2,
-    patients.tnm3,
-    patients.tnm6,
-    patients.t_order,
-    patients.n_order,
-    patients.m_order,
+    patients.* exclude (evaluation_key, patient_id),
+    stage_runs.run_id as stage_run_id,
     if(patients.stage_basis = 'group', patients.stage_order, stage.risk) as stage_risk
 from averaged
 inner join {{ ref('runs') }} as runs on averaged.run_id = runs.run_id
-inner join {{ ref('patients') }} as patients on averaged.patient_id = patients.patient_id
-inner join {{ ref('outcomes') }} as outcomes on averaged.patient_id = outcomes.patient_id
-left join stage_runs on outcomes.endpoint = stage_runs.endpoint
+inner join {{ ref('int_cohort_patients') }} as patients on averaged.patient_id = patients.patient_id
+left join stage_runs on patients.endpoint = stage_runs.endpoint
 left join averaged as stage on stage_runs.run_id = stage.run_id and averaged.patient_id = stage.patient_id

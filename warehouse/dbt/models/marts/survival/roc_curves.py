@@ -1,5 +1,6 @@
+from warehouse.marts import refreshed
 from warehouse.statistics.classification import roc_curves
 
 
 def model(dbt, session):
-    return roc_curves(dbt.ref("int_classified").df())
+    return refreshed(dbt.this, session, dbt.ref("int_classified"), roc_curves)

@@ -49,14 +49,19 @@ classified as (
 
 select
     classified.*,
+    evaluated.evaluation_key,
     runs.model,
     runs.endpoint,
     runs.scheme,
-    cohorts.cohort,
+    evaluated.cohort,
     labels.label
 from classified
 inner join runs on classified.run_id = runs.run_id
-inner join {{ ref('patients') }} as cohorts on classified.patient_id = cohorts.patient_id
+inner join {{ ref('evaluated_patients') }} as evaluated
+    on
+        runs.run_id = evaluated.run_id
+        and runs.endpoint = evaluated.endpoint
+        and classified.patient_id = evaluated.patient_id
 inner join {{ ref('labels') }} as labels
     on classified.patient_id = labels.patient_id and runs.endpoint = labels.endpoint and runs.scheme = labels.scheme
 where labels.label is not null

@@ -1,0 +1,1 @@
+select * exclude (evaluation_key, steps, stratified_by, stratum) from {{ ref('int_cohort_curves') }}

@@ -1,0 +1,115 @@
+"""Which Kaplan-Meier curves are drawn: for each model, and for each cohort whatever the model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from warehouse.statistics.cox import contrast
+from warehouse.statistics.evaluations import (
+    COHORT_KEYS,
+    KEYS,
+    STAGE_GROUPINGS,
+    Row,
+    batches,
+    few_events,
+    in_order,
+    ordered_grades,
+    ordered_stages,
+    subgroupings,
+    tabulate,
+    treatment_arms,
+)
+from warehouse.statistics.kaplan_meier import curve, logrank_p, median
+from warehouse.statistics.resampling import bounds
+from warehouse.statistics.treatment import treatment_strata
+from warehouse.tables import INTEGER, NUMBER, TEXT
+
+_STEP = pa.struct(
+    {"time_months": NUMBER}
+    | dict.fromkeys(["at_risk", "events", "censored"], INTEGER)
+    | dict.fromkeys(bounds("survival"), NUMBER)
+)
+_SCHEMA = (
+    dict.fromkeys(["grouping", "stratified_by", "stratum", "level", "reference"], TEXT)
+    | dict.fromkeys(["curve_number", "level_order", "n", "events"], INTEGER)
+    | dict.fromkeys(["median_months", "median_low", "median_high"], NUMBER)
+    | dict.fromkeys(["hazard_ratio", "hr_low", "hr_high", "logrank_p"], NUMBER)
+    | {"note": TEXT, "steps": pa.list_(_STEP)}
+)
+
+Comparison = tuple[Row, pd.Series]
+"""What is compared, and each patient's group; missing for those outside the stratum."""
+
+
+def model_curves(patients: pd.DataFrame, treatment_stages: Sequence[Sequence[str]]) -> pa.Table:
+    return tabulate(patients, lambda group: _curves(group, _of_model(group, treatment_stages)), _SCHEMA, KEYS)
+
+
+def cohort_curves(patients: pd.DataFrame) -> pa.Table:
+    return tabulate(patients, lambda group: _curves(group, _of_cohort(group)), _SCHEMA, COHORT_KEYS)
+
+
+def follow_up(patients: pd.DataFrame) -> pa.Table:
+    """By reverse Kaplan-Meier: censoring is the event."""
+
+    def rows(group: pd.DataFrame) -> Iterator[Row]:
+        months = dict(zip(columns, median(curve(group["time_months"], ~group["event"])), strict=True))
+        note = "too few patients are censored to estimate it" if np.isnan(months["median_months"]) else None
+        yield (
+            {"n": len(group), "events": group["event"].sum(), "longest_months": group["time_months"].max()}
+            | months
+            | {"note": note}
+        )
+
+    columns = ["median_months", "median_low", "median_high"]
+    schema = {"n": INTEGER, "events": INTEGER} | dict.fromkeys([*columns, "longest_months"], NUMBER) | {"note": TEXT}
+    return tabulate(patients, rows, schema, COHORT_KEYS)
+
+
+def _of_model(patients: pd.DataFrame, treatment_stages: Sequence[Sequence[str]]) -> Iterator[Comparison]:
+    grades = ordered_grades(patients)
+    yield {"grouping": "grade"}, grades
+    if not patients["grade"].equals(patients["risk_group"]):
+        yield {"grouping": "risk group"}, ordered_grades(patients, "risk_group")
+    if patients["plugin"][0] == "stage":
+        yield from (({"grouping": name}, ordered_stages(patients, name)) for name in STAGE_GROUPINGS)
+        return
+    stages = ordered_stages(patients, "tnm2")
+    levels = [f"{grade}, {stage}" for stage in stages.cat.categories for grade in grades.cat.categories]
+    yield {"grouping": "grade + tnm2"}, in_order(patients["grade"] + ", " + patients["tnm2"].astype("string"), levels)
+    for name, strata in subgroupings(patients).items():
+        for stratum in strata.cat.categories:
+            yield {"grouping": "grade", "stratified_by": name, "stratum": stratum}, grades.where(strata == stratum)
+    for stage_set, is_member in treatment_strata(patients, treatment_stages).items():
+        for group in ("low", "high"):
+            about = {"grouping": "treatment", "stratified_by": stage_set, "stratum": f"{group} risk"}
+            yield about, treatment_arms(patients).where(is_member & (patients["risk_group"] == group))
+
+
+def _of_cohort(patients: pd.DataFrame) -> Iterator[Comparison]:
+    groupings = {"cohort": in_order(patients["cohort"], patients["cohort"][:1])}
+    groupings |= {name: ordered_stages(patients, name) for name in STAGE_GROUPINGS} | subgroupings(patients)
+    groupings |= {"treatment": treatment_arms(patients), "batch": batches(patients)}
+    return (({"grouping": name}, groups) for name, groups in groupings.items())
+
+
+def _curves(patients: pd.DataFrame, comparisons: Iterator[Comparison]) -> Iterator[Row]:
+    patients, number = patients[["time_months", "event"]], 0
+    for about, groups in comparisons:
+        p = logrank_p(patients, groups)
+        levels = groups.cat.remove_unused_categories().cat.categories
+        for order, level in enumerate(levels, start=1):
+            members = patients[groups == level]
+            steps = curve(members["time_months"], members["event"])
+            number += 1
+            row = about | {"level": level, "level_order": order, "curve_number": number, "logrank_p": p}
+            row |= zip(["median_months", "median_low", "median_high"], median(steps), strict=True)
+            if order > 1:
+                pair = groups.isin([levels[0], level])
+                row |= {"reference": levels[0]} | contrast(patients[pair], groups[pair] == level)
+            elif len(levels) == 1 and about["grouping"] != "cohort":
+                row["note"] = "all patients are in one group"
+            row |= {"n": len(members), "events": members["event"].sum(), "steps": steps.to_dict("records")}
+            yield row | {"note": row.get("note") or few_events(row["events"])}
