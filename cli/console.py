@@ -21,15 +21,16 @@ def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[st
         """
         select model_comparison.*, plugin, scheme, is_first_fold_only
         from model_comparison join runs using (run_id)
-        order by plugin != 'stage', finished_at_utc
+        join (select distinct cohort, cohort_order from patients) using (cohort)
+        order by cohort_order, plugin != 'stage', finished_at_utc
         """,
     )
-    cohorts = [entry.cohort for entry in study.config.clinical]
     endpoints = list(dict.fromkeys(name for entry in study.config.clinical for name in entry.endpoints))
     for row in found:
-        row["model"] += "" if row["trained_on"] == row["endpoint"] else f" (trained on {row['trained_on']})"
+        is_own = row["trained_on"] == row["endpoint"]
+        row["model"] += "" if is_own else f" (trained on {row['trained_on']})"
         row["model"] += " (first fold only)" if row["is_first_fold_only"] else ""
-    return sorted(found, key=lambda row: (endpoints.index(row["endpoint"]), cohorts.index(row["cohort"])))
+    return sorted(found, key=lambda row: endpoints.index(row["endpoint"]))
 
 
 def print_cohort(study: Study) -> None:

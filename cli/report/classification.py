@@ -1,44 +1,55 @@
 """ROC curves and confusion matrices of the models that classify tiles."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cli.report.page import Group, Part, Section, Sources, label, numbers
+from cli.report.page import Part, Result, Section, Sources, label, numbers
 from cli.report.style import GRADE_COLOURS, GREY
 from warehouse.labels import CLASSES
 
 _LEVELS = {"patient": "Patients", "tile": "Tiles"}
+_METRICS = ("Accuracy", "F1", "MCC", "AUROC", "Sensitivity", "Specificity", "Precision", "F2")
 
 
 def section(sources: Sources) -> Section:
-    groups: list[Part] = []
-    for result in sources.results:
-        metrics = sources.mart("classification_metrics", result)
-        if metrics.empty:
-            continue
-        name = label(result)
-        shown = pd.DataFrame({"Of": metrics["level"].map(_LEVELS), "n": metrics["n"]})
-        for title in ("Accuracy", "F1", "MCC", "AUROC"):
-            shown[title] = numbers(metrics[title.lower()], 3)
-        curves = sources.mart("roc_curves", result, "false_positive_rate, true_positive_rate")
-        counts = sources.mart("confusion", result)
-        roc, confusion = Figure((6.6, 3.3)), Figure((6.6, 2.9))
-        for level, left, right in zip(_LEVELS, roc.subplots(1, 2), confusion.subplots(1, 2), strict=True):
-            _roc(left, curves[curves["level"] == level], _LEVELS[level])
-            _confusion(right, counts[counts["level"] == level], CLASSES[result["scheme"]], _LEVELS[level])
-        parts: list[Part] = [
-            sources.grid(
-                f"classification {name}",
-                "Labelled patients only. A patient's tiles are not independent of each other.",
-                metrics,
-                shown.assign(Note=metrics["note"]),
-            ),
-            sources.picture(f"roc {name}", "ROC curves, each class against the rest.", roc),
-            sources.picture(f"confusion {name}", "Confusion matrices, shaded by the share of each row.", confusion),
-        ]
-        groups.append(Group(name, parts, is_open=len(groups) < 2))
-    return Section("Classification", groups)
+    return Section("Classification", sources.by_model(lambda result: _model(sources, result)))
+
+
+def _model(sources: Sources, result: Result) -> Iterator[Part]:
+    metrics = sources.mart("classification_metrics", result)
+    if metrics.empty:
+        return
+    name = label(result)
+    shown = pd.DataFrame({"Of": metrics["level"].map(_LEVELS), "n": metrics["n"]})
+    shown = shown.assign(**{title: numbers(metrics[title.lower()], 3) for title in _METRICS}, Note=metrics["note"])
+    caption = "Labelled patients only. A patient's tiles are not independent of each other."
+    yield sources.grid(f"classification {name}", caption, metrics, shown)
+    curves = sources.mart("roc_curves", result, "label, level, false_positive_rate, true_positive_rate")
+    yield sources.with_data(
+        sources.drawing(f"roc {name}", "ROC curves, each class against the rest.", _rocs, curves), curves
+    )
+    counts = sources.mart("confusion", result)
+    caption = "Confusion matrices, shaded by the share of each row."
+    yield sources.with_data(
+        sources.drawing(f"confusion {name}", caption, _matrices, counts, CLASSES[result["scheme"]]), counts
+    )
+
+
+def _rocs(curves: pd.DataFrame) -> Figure:
+    figure = Figure((6.6, 3.3))
+    for axes, (level, title) in zip(figure.subplots(1, 2), _LEVELS.items(), strict=True):
+        _roc(axes, curves[curves["level"] == level], title)
+    return figure
+
+
+def _matrices(counts: pd.DataFrame, classes: list[str]) -> Figure:
+    figure = Figure((6.6, 2.9))
+    for axes, (level, title) in zip(figure.subplots(1, 2), _LEVELS.items(), strict=True):
+        _confusion(axes, counts[counts["level"] == level], classes, title)
+    return figure
 
 
 def _roc(axes: Axes, curves: pd.DataFrame, title: str) -> None:

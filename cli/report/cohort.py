@@ -1,82 +1,89 @@
-"""Who is in the study, and who was left out."""
+"""Who is in the study, how long they were followed, and what the clinical factors say by themselves."""
 
 import pandas as pd
 
-from cli.report.page import Paragraph, Part, Section, Sources
+from cli.report.characteristics import characteristics
+from cli.report.cox import cox_parts
+from cli.report.kaplan_meier import groups_table, km_figure
+from cli.report.page import Group, Paragraph, Part, Section, Sources, intervals, numbers, place
 
 _MOST_EXCLUSIONS_SHOWN = 30
+_MOST_CURVES = 10
 
 
 def section(sources: Sources) -> Section:
-    parts: list[Part] = [sources.grid("cohort", "Patients, outcomes and stage.", _characteristics(sources))]
+    rows = sources.query("""
+        select cohort_table.* from cohort_table
+        join (select distinct cohort, cohort_order from patients) on patient_group = cohort
+        order by row_number, cohort_order
+    """)
+    parts: list[Part] = [sources.grid("cohort", "Patients by cohort.", rows, characteristics(rows))]
     if unavailable := _unavailable_groupings(sources):
         parts.append(Paragraph(unavailable))
-    if sources.study.config.cells:
-        labels = sources.query("""
-            select endpoint as "Endpoint",
-                format('{} ({:g} and {:g} months)', scheme, lower_months, upper_months) as "Labels",
-                count_if(label is not distinct from 'short') as "Short",
-                count_if(label is not distinct from 'medium') as "Medium",
-                count_if(label is not distinct from 'long') as "Long",
-                count(*) filter (null_reason like 'censored%') as "None: censored",
-                count(*) filter (null_reason like 'event%') as "None: event in between"
-            from labels group by all order by all
-        """).convert_dtypes()
-        caption = "Patients without a label are left out of a classifier's loss, but are scored and analysed."
-        parts.append(sources.grid("labels", caption, labels))
+    follow_up = sources.query("""
+        select follow_up.* from follow_up join (select distinct cohort, cohort_order from patients) using (cohort)
+        order by cohort_order, endpoint
+    """)
+    shown = follow_up[["cohort", "endpoint", "n", "events"]].set_axis(
+        ["Cohort", "Endpoint", "Patients", "Events"], axis=1
+    )
+    shown["Median follow-up (95% CI)"] = intervals(follow_up, "median_months", "median_low", "median_high", 1)
+    shown = shown.assign(Longest=numbers(follow_up["longest_months"], 1), Note=follow_up["note"])
+    parts.append(sources.grid("follow-up", "Follow-up in months, by reverse Kaplan-Meier.", follow_up, shown))
+    parts += [_labels(sources)] if any(result["scheme"] for result in sources.results) else []
+    parts.append(_exclusions(sources))
+    parts += [_clinical_factors(sources, row) for row in follow_up.to_dict("records")]
+    return Section("Cohort", parts)
 
-    exclusions = sources.query("select * from exclusions order by all")
+
+def _clinical_factors(sources: Sources, evaluation: dict[str, str]) -> Part:
+    def rows(table: str, order: str) -> pd.DataFrame:
+        sql = f"select * from {table} where endpoint = ? and cohort = ? order by {order}"
+        return sources.query(sql, evaluation["endpoint"], evaluation["cohort"])
+
+    name, groups = place(evaluation), rows("cohort_km_groups", "curve_number")
+    sizes = groups.groupby("grouping", sort=False).size()
+    curves = rows("cohort_km_curves", "level_order, time_months")
+    curves = pd.DataFrame({"grouping": sizes.index[sizes <= _MOST_CURVES]}).merge(curves)
+    curves["panel"] = ("By " + curves["grouping"]).replace("By cohort", "All patients")
+    picture = sources.drawing(
+        f"kaplan-meier cohort {name}", "Kaplan-Meier curves.", km_figure, curves, evaluation["endpoint"]
+    )
+    parts: list[Part] = [sources.with_data(picture, curves), groups_table(sources, f"cohort {name}", groups)]
+    terms = rows("cohort_cox", "row_number")
+    parts += cox_parts(sources, f"clinical factors {name}", terms) if len(terms) else []
+    return Group(f"Survival by clinical factors: {name}", parts, is_open=not sources.results)
+
+
+def _labels(sources: Sources) -> Part:
+    labels = sources.query("""
+        select endpoint as "Endpoint",
+            format('{} ({:g} and {:g} months)', scheme, lower_months, upper_months) as "Labels",
+            count(*) filter (label = 'short') as "Short",
+            count(*) filter (label = 'medium') as "Medium",
+            count(*) filter (label = 'long') as "Long",
+            count(*) filter (null_reason like 'censored%') as "None: censored",
+            count(*) filter (null_reason like 'event%') as "None: event in between"
+        from labels group by all order by all
+    """)
+    caption = "Patients without a label are left out of a classifier's loss, but are scored and analysed."
+    return sources.grid("labels", caption, labels)
+
+
+def _exclusions(sources: Sources) -> Part:
     summary = sources.query(f"""
         select unit as "Unit", sum(n)::bigint as "Number", coalesce(endpoint, excluded_from) as "Left out of",
             reason as "Reason"
         from exclusions group by all order by 2 desc, 1, 3, 4 limit {_MOST_EXCLUSIONS_SHOWN}
     """)
+    if summary.empty:
+        return Paragraph("Nothing was left out.")
     caption = "What was left out, by the commonest reasons. The file lists each patient and image."
-    parts.append(
-        sources.grid("exclusions", caption, exclusions, summary) if len(summary) else Paragraph("Nothing was left out.")
-    )
-    return Section("Cohort", parts)
-
-
-def _characteristics(sources: Sources) -> pd.DataFrame:
-    long = sources.query("""
-        with sized as (select *, count(*) over (partition by cohort) as size from patients),
-        counts as (
-            select cohort, 1 as part, 0 as place, endpoint || ': events' as name, count_if(event) as k, count(*) as size
-            from outcomes join patients using (patient_id) group by all
-            union all
-            select cohort, 2, stage_order, 'Stage ' || coalesce(stage_group, 'unknown'), count(*), size
-            from sized where stage_basis = 'group' group by all
-            union all
-            select cohort, 2, list_position(['T', 'N', 'M'], part), part || coalesce(value::text, ' unknown'),
-                count(*), size
-            from (
-                select cohort, size, unnest(['T', 'N', 'M']) as part, unnest([t_order, n_order, m_order]) as value
-                from sized where stage_basis = 'tnm'
-            ) group by all
-        )
-        select cohort, 0 as part, 0 as place, 'Patients' as name, count(*)::text as value from patients group by all
-        union all
-        select cohort, part, place, name, format('{} of {} ({:.0f}%)', k, size, 100 * k / size) from counts
-        union all
-        select cohort, 3, place, name, format('{:,}', value)
-        from (
-            select cohort, unnest([1, 2, 3]) as place, unnest(['Images', 'Tiles', 'Cells']) as name,
-                unnest([count(*), sum(tile_count), sum(cell_count)]::bigint[]) as value
-            from images join patients using (patient_id) group by cohort
-        )
-        order by part, place, name
-    """)
-    cohorts = [entry.cohort for entry in sources.study.config.clinical]
-    wide = long.pivot(index="name", columns="cohort", values="value").reindex(long["name"].unique(), columns=cohorts)
-    return wide.rename_axis(index="Characteristic", columns=None).reset_index()
+    return sources.grid("exclusions", caption, sources.query("select * from exclusions order by all"), summary)
 
 
 def _unavailable_groupings(sources: Sources) -> str:
-    counts = sources.query(
-        "select count(tnm3) as groups, count(tnm6) as letters, max(stage_basis) as basis from patients"
-    )
-    groups, letters, basis = counts.iloc[0]
+    groups, letters, basis = sources.query("select count(tnm3), count(tnm6), max(stage_basis) from patients").iloc[0]
     if pd.isna(basis):
         return "The study has no stage, so no model can be judged against it."
     if not groups:

@@ -1,51 +1,142 @@
-"""Every model beside stage."""
+"""Every model beside stage and beside each other, overall and fold by fold."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cli.report.page import Paragraph, Part, Section, Sources, intervals, numbers, p_values
+from cli.report.page import Group, Paragraph, Part, Result, Section, Sources, intervals, numbers, p_values, place
+from cli.report.panels import PAGE_INCHES, interval_plot
 from cli.report.style import COLOURS, GREY
+
+METRICS = {"harrell_c": "Harrell's C", "uno_c": "Uno's C", "auc": "AUC", "plain_auc": "Plain AUC (DeLong)"}
+_BY_FOLD = {"c_index": "C-index", "accuracy": "Accuracy", "f1": "F1", "mcc": "MCC"}
 
 
 def section(sources: Sources) -> Section:
-    parts: list[Part] = []
-    results = pd.DataFrame(sources.results)
-    for (endpoint, cohort), group in results.groupby(["endpoint", "cohort"], sort=False) if len(results) else []:
-        name = f"{endpoint}, {cohort}"
+    parts = sources.by_cohort(lambda results: _cohort(sources, results))
+    note = Paragraph(
+        "Each patient was scored by a model that never saw them. Intervals resample patients; for cross-validated "
+        "scores they omit the variation from training, and so are somewhat too narrow. A model adds to stage if, in "
+        "a Cox model with stage, its risk has a positive coefficient and a likelihood-ratio p below 0.01 after "
+        "Holm's adjustment across models."
+    )
+    return Section("Models against stage", [*parts, note] if parts else [])
+
+
+def _cohort(sources: Sources, results: list[Result]) -> Iterator[Part]:
+    name, table = place(results[0]), pd.DataFrame(results)
+    shown = pd.DataFrame(
+        {
+            "Model": table["model"],
+            "Patients": table["n"],
+            "Events": table["events"],
+            "Harrell's C (95% CI)": intervals(table, "c_index", "c_low", "c_high", 3),
+            "Less stage's C": intervals(table, "c_diff", digits=3),
+            "Uno's C": intervals(table, "uno_c", digits=3),
+            "Log-rank p": p_values(table["logrank_p"]),
+            "Added to stage, adjusted p": p_values(table["added_p_holm"]),
+        }
+    )
+    caption = f"Uno's C counts events up to {table['uno_limit_months'].max():g} months."
+    yield sources.grid(f"model comparison {name}", caption, table, shown)
+    yield sources.drawing(f"c-index {name}", "Concordance, with 95% intervals.", _forest, table)
+
+    folds = sources.marts("fold_metrics", results)
+    if folds["c_index"].notna().any():
+        picture = sources.drawing(f"folds {name}", "Each fold of each repeat is one point.", _boxes, folds)
+        yield Group("By fold and repeat", [sources.with_data(picture, folds)], is_open=len(results) <= 8)
+
+    pairs = sources.marts("pairwise_comparison", results, "other_model, horizon_months nulls first, metric")
+    if len(pairs):
+        pairs["other_model"] = pairs["other_run_id"].map(table.set_index("run_id")["model"])
+        harrell = pairs[pairs["metric"] == "harrell_c"]
         shown = pd.DataFrame(
             {
-                "Model": group["model"],
-                "Patients": group["n"],
-                "Events": group["events"],
-                "C-index (95% CI)": intervals(group, "c_index", "c_low", "c_high", 3),
-                "Stage's C": numbers(group["c_stage"], 3),
-                "Difference (95% CI)": intervals(group, "c_diff", "c_diff_low", "c_diff_high", 3),
-                "Log-rank p": p_values(group["logrank_p"]),
-                "Added to stage, adjusted p": p_values(group["added_p_holm"]),
+                "Model": harrell["model"],
+                "Against": harrell["other_model"],
+                "Patients": harrell["n"],
+                "C": numbers(harrell["value"], 3),
+                "The other's C": numbers(harrell["other_value"], 3),
+                "Difference (95% CI)": intervals(harrell, "difference", digits=3),
+                "p": p_values(harrell["p"]),
+                "Note": harrell["note"],
             }
         )
-        parts.append(sources.grid(f"model comparison {name}", f"Endpoint {endpoint}, cohort {cohort}.", group, shown))
-        parts.append(sources.picture(f"c-index {name}", f"Harrell's C with 95% intervals: {name}.", _forest(group)))
-    if parts:
-        parts.append(
-            Paragraph(
-                "Each patient was scored by a model that never saw them. Intervals resample patients; for "
-                "cross-validated scores they omit the variation from training, and so are somewhat too narrow. "
-                "A model adds to stage if, in a Cox model with stage, its risk has a positive coefficient and a "
-                "likelihood-ratio p below 0.01 after Holm's adjustment across models."
-            )
+        caption = (
+            "The row's model less the column's, on the patients whom both scored. * marks an unadjusted p below 0.05."
         )
-    return Section("Models against stage", parts)
+        parts: list[Part] = [
+            sources.drawing(f"pairs {name}", caption, _matrices, pairs, list(table["model"])),
+            sources.grid(
+                f"pairs {name}", "Harrell's C. The file also has Uno's C and both kinds of AUC.", pairs, shown
+            ),
+        ]
+        yield Group("Any two models", parts, is_open=False)
 
 
 def _forest(results: pd.DataFrame) -> Figure:
-    figure = Figure((6, 0.8 + 0.26 * len(results)))
-    axes = figure.subplots()
-    places = range(len(results))
+    figure = Figure((PAGE_INCHES, 0.75 + 0.24 * len(results)))
     colours = [GREY if plugin == "stage" else COLOURS[0] for plugin in results["plugin"]]
-    axes.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
-    axes.hlines(places, results["c_low"].astype(float), results["c_high"].astype(float), colours)
-    axes.scatter(results["c_index"].astype(float), places, c=colours)
-    axes.set_yticks(places, results["model"])
-    axes.set(xlabel="C-index (0.5 is chance)", ylim=(len(results) - 0.4, -0.6))
+    plots = {
+        "Harrell's C (0.5 is chance)": (["c_index", "c_low", "c_high"], 0.5),
+        "Uno's C": (["uno_c", "uno_c_low", "uno_c_high"], 0.5),
+        "Harrell's C less that of stage": (["c_diff", "c_diff_low", "c_diff_high"], 0),
+    }
+    for axes, (title, (columns, neutral)) in zip(figure.subplots(1, 3, sharey=True), plots.items(), strict=True):
+        axes.axvline(neutral, color=GREY, linestyle=":", linewidth=1)
+        interval_plot(axes, results[columns], colours)
+        axes.set_xlabel(title)
+        axes.set_yticks(range(len(results)), results["model"])
+    return figure
+
+
+def _boxes(folds: pd.DataFrame) -> Figure:
+    models = list(folds["model"].unique())
+    metrics = [metric for metric in _BY_FOLD if folds[metric].notna().any()]
+    figure = Figure((3 + 1.7 * len(metrics), 0.75 + 0.28 * len(models)))
+    for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True):
+        for row, model in enumerate(models):
+            values = folds.loc[folds["model"] == model, metric].dropna()
+            if len(values):
+                axes.boxplot(
+                    values,
+                    positions=[row],
+                    widths=0.6,
+                    orientation="horizontal",
+                    showfliers=False,
+                    medianprops={"color": COLOURS[1]},
+                )
+                axes.plot(values, np.full(len(values), row), ".", color=COLOURS[0], alpha=0.6)
+        axes.set(xlabel=_BY_FOLD[metric], ylim=(len(models) - 0.4, -0.6))
+        axes.set_yticks(range(len(models)), models)
+    return figure
+
+
+def _matrices(pairs: pd.DataFrame, models: list[str]) -> Figure:
+    """Harrell's C, and the time-dependent AUC at each horizon."""
+    pairs = pairs[pairs["metric"].isin(["harrell_c", "auc"])]
+    tables = list(pairs.groupby(pairs["horizon_months"].fillna(0)))
+    columns = 2 if len(models) <= 7 else 1
+    rows = -(-len(tables) // columns)
+    figure = Figure((min(PAGE_INCHES, columns * (2 + 0.55 * len(models))), rows * (1.1 + 0.24 * len(models))))
+    for number, (horizon, table) in enumerate(tables, start=1):
+        axes = figure.add_subplot(rows, columns, number)
+        values = np.full((len(models), len(models)), np.nan)
+        for pair in table.dropna(subset="difference").itertuples():
+            one, other = models.index(pair.model), models.index(pair.other_model)
+            row, column = max(one, other), min(one, other)
+            values[row, column] = pair.difference if one > other else -pair.difference
+            axes.text(
+                column, row, f"{values[row, column]:+.2f}{'*' * (pair.p < 0.05)}", ha="center", va="center", size=7
+            )
+        axes.pcolormesh(*[np.arange(len(models))] * 2, values, cmap="PuOr_r", vmin=-0.4, vmax=0.4)
+        axes.set_xticks(range(len(models)), models, rotation=30, ha="right")
+        axes.set_yticks(range(len(models)), models)
+        axes.set(
+            title=f"AUC at {horizon:g} months" if horizon else "Harrell's C",
+            xlim=(-0.5, len(models) - 1.5),
+            ylim=(len(models) - 0.5, 0.5),
+        )
     return figure

@@ -1,4 +1,7 @@
-"""Kaplan-Meier figures, with numbers at risk."""
+"""Kaplan-Meier figures with numbers at risk, and their medians and hazard ratios."""
+
+import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -7,57 +10,138 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cli import wording
-from cli.report.page import Group, Part, Section, Sources, label
+from cli.report.characteristics import characteristics
+from cli.report.page import (
+    Group,
+    Part,
+    Result,
+    Section,
+    Sources,
+    hazard_ratios,
+    intervals,
+    label,
+    once,
+    p_values,
+    spelt,
+)
+from cli.report.panels import PAGE_INCHES
 from cli.report.style import COLOURS, GRADE_COLOURS
+
+_STAGE = ("tnm3", "T", "N", "M")
+_CURVE_INCHES, _ROW_INCHES, _ABOVE_INCHES, _BELOW_INCHES = 2.0, 0.15, 0.32, 0.66
 
 
 def section(sources: Sources) -> Section:
-    groups: list[Part] = []
-    for result in sources.results:
-        curves = sources.mart("km_curves", result, "grouping, level_order, time_months")
-        parts: list[Part] = []
-        for grouping, steps in curves.groupby("grouping"):
-            title = str(grouping).replace("tnm", "TNM-")
-            figure = km_figure(steps, f"{result['model']}: by {title}", f"Free of event ({result['endpoint']})")
-            parts.append(sources.picture(f"kaplan-meier {label(result)} {grouping}", f"By {title}.", figure))
-        groups.append(Group(label(result), parts, is_open=len(sources.results) <= 6))
-    return Section("Kaplan-Meier curves", groups)
+    return Section("Kaplan-Meier curves", sources.by_model(lambda result: _model(sources, result)))
 
 
-def km_figure(steps: pd.DataFrame, title: str, y_label: str) -> Figure:
-    levels = dict(list(steps.groupby("level", sort=False)))
-    table_height = 0.2 + 0.17 * len(levels)
-    figure = Figure((4.7, 3.0 + table_height))
-    curves, table = figure.subplots(2, sharex=True, height_ratios=[2.6, table_height])
-    last = max(steps["time_months"].max(), 1)
-    locator = MaxNLocator(8, steps=[1, 1.2, 2.4, 3.6, 6, 10]) if last > 48 else MaxNLocator(8, steps=[1, 2, 3, 6, 10])
-    ticks = [tick for tick in locator.tick_values(0, last) if 0 <= tick <= last]
-    for row, (level, curve) in enumerate(levels.items()):
-        colour = GRADE_COLOURS.get(level, COLOURS[row % len(COLOURS)])
-        _draw(curves, curve, colour, has_band=len(levels) <= 3)
-        at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time_months"], ticks)]
-        for tick, count in zip(ticks, at_risk, strict=True):
-            table.text(tick, row, str(count), ha="center", va="center", size="small")
-        table.text(-0.03, row, level, color=colour, ha="right", va="center", transform=table.get_yaxis_transform())
-    curves.text(
-        0.03, 0.04, f"Log-rank {wording.p_clause(float(steps['logrank_p'].iloc[0]))}", transform=curves.transAxes
+def _model(sources: Sources, result: Result) -> Iterator[Part]:
+    name, endpoint = label(result), result["endpoint"]
+    curves = sources.mart("km_curves", result, "grouping, level_order, time_months")
+    curves["panel"] = "By " + curves["grouping"]
+    yield sources.with_data(sources.drawing(f"kaplan-meier {name}", f"{name}.", km_figure, curves, endpoint), curves)
+
+    groups = sources.mart("km_groups", result, "curve_number").query("grouping != 'treatment'")
+    strata = sources.mart("km_strata_curves", result, "level_order, time_months").query("grouping == 'grade'")
+    order = groups[["stratified_by", "stratum"]].dropna().drop_duplicates()
+    strata = order.merge(strata).assign(panel=lambda rows: rows["stratified_by"] + " " + rows["stratum"])
+    within_stage = strata[strata["stratified_by"].isin(_STAGE)].replace({"panel": {"^tnm3": "Stage"}}, regex=True)
+    if len(within_stage):
+        caption = "By grade, within each stage. The file has the curves within each covariate's levels too."
+        picture = sources.drawing(f"kaplan-meier within stage {name}", caption, km_figure, within_stage, endpoint)
+        yield sources.with_data(picture, strata)
+    yield Group("Medians and hazard ratios", [groups_table(sources, name, groups)], is_open=False)
+
+    rows = sources.mart("risk_group_table", result, "row_number, patient_group desc")
+    table = sources.grid(f"risk groups {name}", "Patients by risk group.", rows, characteristics(rows))
+    yield Group("Who is in each risk group", [table], is_open=False)
+
+
+def groups_table(sources: Sources, name: str, groups: pd.DataFrame) -> Part:
+    title = groups["grouping"].astype("string")
+    if "stratum" in groups:
+        title += (
+            " within " + groups["stratified_by"].astype("string") + " " + groups["stratum"].astype("string")
+        ).fillna("")
+    shown = pd.DataFrame(
+        {
+            "By": once(spelt(title), title),
+            "Group": groups["level"],
+            "Patients": groups["n"],
+            "Events": groups["events"],
+            "Median months (95% CI)": intervals(groups, "median_months", "median_low", "median_high", 1),
+            "Hazard ratio (95% CI)": hazard_ratios(groups),
+            "Log-rank p": once(p_values(groups["logrank_p"]), title),
+            "Note": groups["note"],
+        }
     )
-    curves.set(
-        title=title, ylabel=y_label, xlabel="Months", ylim=(0, 1.02), xlim=(-0.04 * last, 1.03 * last), xticks=ticks
-    )
-    curves.tick_params(labelbottom=True)
-    table.set(ylim=(len(levels) - 0.5, -0.5))
-    table.set_title("Number at risk", loc="left", size="small", pad=2)
-    table.axis("off")
+    caption = "Hazard ratios are against each block's first group. A dash for a median means that it is not reached."
+    return sources.grid(f"kaplan-meier groups {name}", caption, groups, shown)
+
+
+def km_figure(steps: pd.DataFrame, endpoint: str, columns: int = 3) -> Figure:
+    """A panel for each value of `panel`. Laid out by hand, as the numbers at risk hang below each one's axis."""
+    by_panel = list(steps.groupby(spelt(steps["panel"]), sort=False))
+    columns = min(columns, len(by_panel))
+    rows = [by_panel[start : start + columns] for start in range(0, len(by_panel), columns)]
+    tables = [_BELOW_INCHES + _ROW_INCHES * max(own["level"].nunique() for _, own in row) for row in rows]
+    width = min(PAGE_INCHES, 4.4 * columns)
+    height = sum(tables) + len(rows) * (_ABOVE_INCHES + _CURVE_INCHES)
+    figure = Figure((width, height))
+    figure.set_layout_engine("none")
+    last, top = max(steps["time_months"].max(), 1), height
+    for row, table in zip(rows, tables, strict=True):
+        top -= _ABOVE_INCHES + _CURVE_INCHES
+        for column, (title, own) in enumerate(row):
+            left = min(1.4, max(0.6, 0.2 + 0.065 * own["level"].str.len().max()))
+            box = (
+                column / columns + left / width,
+                top / height,
+                1 / columns - (left + 0.12) / width,
+                _CURVE_INCHES / height,
+            )
+            axes = figure.add_axes(box)
+            _panel(axes, own, last)
+            axes.set(title=title, ylabel=f"Free of event ({endpoint})")
+        top -= table
     return figure
 
 
+def _panel(axes: Axes, steps: pd.DataFrame, last: float) -> None:
+    spacing = [1, 1.2, 2.4, 3.6, 6, 10] if last > 40 else [1, 2, 3, 6, 10]
+    ticks = [tick for tick in MaxNLocator(6, steps=spacing).tick_values(0, last) if 0 <= tick <= last]
+    levels = list(steps.groupby("level", sort=False))
+    under = axes.get_xaxis_transform()
+    axes.text(0, -0.47 / _CURVE_INCHES, "Number at risk", size="small", va="center", transform=axes.transAxes)
+    for row, (level, curve) in enumerate(levels):
+        colour = GRADE_COLOURS.get(level, COLOURS[row % len(COLOURS)])
+        _draw(axes, curve, colour, has_band=len(levels) <= 3)
+        y = -(0.47 + _ROW_INCHES * (row + 1)) / _CURVE_INCHES
+        at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time_months"], ticks)]
+        for tick, count in zip(ticks, at_risk, strict=True):
+            axes.text(tick, y, str(count), ha="center", va="center", size="small", transform=under)
+        axes.text(-0.04, y, level[:20], color=colour, ha="right", va="center", size="small", transform=axes.transAxes)
+    p = float(steps["logrank_p"].astype(float).iloc[0])
+    if not math.isnan(p):
+        axes.text(0.03, 0.04, f"Log-rank {wording.p_clause(p)}", transform=axes.transAxes)
+    axes.set(xlabel="Months", ylim=(0, 1.02), xlim=(-0.04 * last, 1.03 * last), xticks=ticks)
+    axes.xaxis.labelpad = 1
+
+
 def _draw(axes: Axes, curve: pd.DataFrame, colour: str, *, has_band: bool) -> None:
+    censored = curve[curve["censored"] > 0]
+    axes.plot(
+        censored["time_months"],
+        censored["survival"],
+        "|",
+        color=colour,
+        markersize=4,
+        markeredgewidth=0.7,
+        rasterized=len(censored) > 150,
+    )
+    curve = curve[(curve["events"] > 0) | (curve["time_months"] == curve["time_months"].max())]
     time = curve["time_months"]
     axes.step([0, *time], [1, *curve["survival"]], where="post", color=colour, linewidth=1.3)
-    censored = curve[curve["censored"] > 0]
-    axes.plot(censored["time_months"], censored["survival"], "|", color=colour, markersize=4, markeredgewidth=0.7)
     if has_band:
-        axes.fill_between(
-            time, curve["survival_low"], curve["survival_high"], step="post", color=colour, alpha=0.13, lw=0
-        )
+        low, high = curve["survival_low"].astype(float), curve["survival_high"].astype(float)
+        axes.fill_between(time, low, high, step="post", color=colour, alpha=0.13, linewidth=0)

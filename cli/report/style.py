@@ -6,7 +6,15 @@ from cycler import cycler
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
-GRADE_COLOURS = {"long": COLOURS[0], "low": COLOURS[0], "medium": COLOURS[4], "short": COLOURS[1], "high": COLOURS[1]}
+GRADE_COLOURS = {
+    "long": COLOURS[0],
+    "low": COLOURS[0],
+    "untreated": COLOURS[6],
+    "treated": COLOURS[2],
+    "medium": COLOURS[4],
+    "short": COLOURS[1],
+    "high": COLOURS[1],
+}
 GREY = "#8a8a8a"
 
 SETTINGS: dict[Any, Any] = {
@@ -17,7 +25,7 @@ SETTINGS: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
     "font.size": 8.5,
     "legend.frameon": False,
-    "savefig.bbox": "tight",
+    "svg.fonttype": "none",  # Text stays text, which a journal's typesetter can edit.
     "svg.hashsalt": "oncomart",
     "text.parse_math": False,  # A dollar sign in a user's name for something is only a dollar sign.
 }

@@ -1,5 +1,6 @@
 """Put the sections together, and replace the study's report with them."""
 
+import base64
 from collections.abc import Mapping
 from datetime import date
 from importlib.metadata import version
@@ -10,12 +11,46 @@ import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cli import console, wording
-from cli.report import classification, cohort, comparison, cox, data_quality, kaplan_meier, runs, style, tissue
-from cli.report.page import Sources
+from cli.report import (
+    batches,
+    classification,
+    cohort,
+    comparison,
+    cox,
+    data_quality,
+    final_models,
+    horizons,
+    kaplan_meier,
+    methods,
+    risk_plot,
+    runs,
+    style,
+    subgroups,
+    tissue,
+    treatment,
+)
+from cli.report.figures import draw_all
+from cli.report.page import Sources, cohort_label
 from warehouse.storage import read_json, remove, write_json
 from warehouse.study import Study
 
-_SECTIONS = (comparison, cohort, tissue, classification, kaplan_meier, cox, data_quality, runs)
+_SECTIONS = (
+    comparison,
+    cohort,
+    tissue,
+    classification,
+    kaplan_meier,
+    cox,
+    horizons,
+    subgroups,
+    treatment,
+    batches,
+    risk_plot,
+    final_models,
+    methods,
+    data_quality,
+    runs,
+)
 
 
 def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
@@ -27,9 +62,10 @@ def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
         with study.connect() as connection, matplotlib.rc_context(style.SETTINGS):
             sources = Sources(study, connection, console.results(connection, study), draft)
             sections = [module.section(sources) for module in _SECTIONS]
+        draw_all(sources.drawings, study.internal / "figures", is_simulated=study.config.simulated)
         verdicts = {
-            f"Endpoint {endpoint}, cohort {name}": [wording.verdict(result) for result in results]
-            for (endpoint, name), results in groupby(sources.results, lambda row: (row["endpoint"], row["cohort"]))
+            heading: [wording.verdict(result) for result in results]
+            for heading, results in groupby(sources.results, cohort_label)
         }
         templates = Environment(loader=PackageLoader("cli.report", "."), autoescape=True, undefined=StrictUndefined)
         page = templates.get_template("page.html").render(
@@ -38,6 +74,7 @@ def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
             verdicts=verdicts,
             refusals=refusals,
             sections=[section for section in sections if section.parts],
+            embedded=lambda name: base64.b64encode((draft / name).read_bytes()).decode(),
             made=f"oncomart {version('oncomart')}, {date.today().isoformat()}",
         )
         (draft / "index.html").write_text(page, encoding="utf-8")

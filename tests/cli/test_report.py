@@ -28,9 +28,10 @@ def test_it_is_self_contained_and_each_figure_and_table_is_also_a_file(finished,
         h.text for h in page("h2")
     }
     assert all(image["src"].startswith("data:") for image in page("img"))
-    assert not page("script")
+    assert not page("script", src=True)
     files = [link["href"] for link in page("a") if not link["href"].startswith("#")]
-    assert len(files) == 2 * len(page("img")) + len(page("table"))
+    assert [sum(name.endswith(kind) for name in files) for kind in (".svg", ".png")] == [len(page("img"))] * 2
+    assert all(table.caption.a["href"].endswith(".csv") for table in page("table"))
     assert all((finished / "report" / name).is_file() for name in files)
     table = pd.read_csv(finished / "report" / "tables" / "simulated-model-comparison-os-simulated.csv")
     assert sorted(table["c_index"]) == pytest.approx(

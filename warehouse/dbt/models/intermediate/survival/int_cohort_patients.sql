@@ -19,13 +19,17 @@ with patients as (
     inner join {{ ref('patients') }} as patients on outcomes.patient_id = patients.patient_id
 ),
 
+covariates as (
+    select * from {{ ref('covariates') }}
+),
+
 -- Everything but the run that a survival mart depends on.
 context as (
     select
         settings.resamples,
         md5(
             (select {{ fingerprint('patients') }} from patients)
-            || (select {{ fingerprint('covariates') }} from {{ ref('covariates') }} as covariates)
+            || (select {{ fingerprint('covariates') }} from covariates)
             || to_json(settings)
         ) as fingerprint
     from {{ ref('settings') }} as settings

@@ -3,8 +3,8 @@ with variables as (
         terms.run_id,
         terms.variable,
         any_value(terms.centre) as centre,
-        min(least(terms.coefficient * coalesce(terms.low, 1), terms.coefficient * coalesce(terms.high, 1))) as lowest,
-        max(greatest(terms.coefficient * coalesce(terms.low, 1), terms.coefficient * coalesce(terms.high, 1))) as highest
+        min(terms.coefficient * coalesce(if(terms.coefficient > 0, terms.low, terms.high), 1)) as lowest,
+        max(terms.coefficient * coalesce(if(terms.coefficient > 0, terms.high, terms.low), 1)) as highest
     from {{ ref('model_terms') }} as terms
     inner join {{ ref('runs') }} as runs on terms.run_id = runs.run_id
     where runs.plugin = 'nomogram'

@@ -15,7 +15,8 @@ select
     own.risk,
     other.risk as other_risk
 from {{ ref('evaluated_patients') }} as own
-inner join {{ ref('evaluated_patients') }} as other on own.endpoint = other.endpoint and own.patient_id = other.patient_id
+inner join {{ ref('evaluated_patients') }} as other
+    on own.endpoint = other.endpoint and own.patient_id = other.patient_id
 -- Each pair once, with stage as the other model.
 where
     { 'is_model': own.plugin != 'stage', 'model': own.model, 'run_id': own.run_id }

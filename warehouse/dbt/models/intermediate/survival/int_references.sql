@@ -12,6 +12,11 @@ with own as (
             and scored.fold is not distinct from scales.fold
 ),
 
+finals as (
+    select distinct run_id from own
+    where fold is null
+),
+
 -- A network's final ensemble has trained on everyone, so it borrows its folds' validation patients.
 borrowed as (
     select
@@ -22,7 +27,7 @@ borrowed as (
         false as is_log_hazard,
         true as is_fitted
     from own
-    where run_id not in (select final.run_id from own as final where final.fold is null)
+    anti join finals using (run_id)
     group by run_id, patient_id
 ),
 

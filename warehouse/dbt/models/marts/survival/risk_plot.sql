@@ -22,6 +22,14 @@ features as (
         covariate as feature,
         value_number as value
     from {{ ref('covariates') }}
+
+    union all
+
+    select
+        patient_id,
+        'stage' as feature,
+        stage_order as value
+    from {{ ref('patients') }}
 ),
 
 standardised as (
@@ -43,7 +51,7 @@ candidates as (
     select
         standardised.evaluation_key,
         standardised.feature,
-        max(abs(terms.standardised)) as weight,
+        max(abs(coalesce(terms.standardised, terms.coefficient))) as weight,
         abs(covar_pop(standardised.z_score, standardised.risk)) as closeness
     from standardised
     left join {{ ref('model_terms') }} as terms

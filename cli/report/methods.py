@@ -1,0 +1,142 @@
+"""A methods text written from the study's settings, and the REMARK items that the study can answer."""
+
+from importlib.metadata import version
+
+import pandas as pd
+
+from cli import wording
+from cli.report.page import Group, Paragraph, Part, Section, Sources
+
+_YOURS = "For the authors to state."
+
+
+def section(sources: Sources) -> Section:
+    runs = sources.query("""
+        select runs.*, n
+        from runs join (select run_id, count(distinct patient_id) as n from patient_predictions group by all)
+            using (run_id)
+        where is_current order by finished_at_utc
+    """)
+    if runs.empty:
+        return Section("Methods", [])
+    texts = [_validation(sources, runs), *_tissue(sources, runs), *_models(runs), _statistics(sources)]
+    parts: list[Part] = [Paragraph(wording.SIMULATED)] if sources.study.config.simulated else []
+    caption = "REMARK (McShane et al., 2005) lists what a study of a prognostic marker should report."
+    checklist = Group("REMARK checklist", [sources.grid("remark", caption, _remark(sources))], is_open=False)
+    return Section("Methods", [*parts, *map(Paragraph, texts), checklist])
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _cohorts(sources: Sources, role: str) -> str:
+    sql = "select cohort, count(*) as n from patients where cohort_role = ? group by 1 order by min(cohort_order)"
+    return _listed([f"{row.cohort} (n = {row.n:,})" for row in sources.query(sql, role).itertuples()])
+
+
+def _validation(sources: Sources, runs: pd.DataFrame) -> str:
+    settings = sources.study.config.validation
+    scheme = "holding out one batch at a time"
+    if settings.hold_out == "patients":
+        scheme = f"{settings.folds}-fold cross-validation of patients, stratified by event status"
+    repeats = f", repeated {settings.repeats} times with each patient's risks averaged" if settings.repeats > 1 else ""
+    text = (
+        f"Models were developed in {_cohorts(sources, 'development')} and assessed by {scheme}{repeats} (seed "
+        f"{settings.seed}). Scaling, imputation, feature selection, penalties and cut-offs were learnt in each fold "
+        "without its held-out patients. Before pooling, fitted scores were standardised among each fold's training "
+        "patients, whose median divided high from low risk. "
+    )
+    alone = runs[runs["settings"].str.contains('"leave_one_out": ?true')]["model"].tolist()
+    text += f"For {_listed(alone)}, each patient was held out in turn instead. " if alone else ""
+    first = runs[runs["is_first_fold_only"]]["model"].tolist()
+    text += f"For {_listed(first)}, only the first fold was run. " if first else ""
+    external = _cohorts(sources, "external")
+    return text + (f"The final models were applied unchanged to {external}." if external else "")
+
+
+def _tissue(sources: Sources, runs: pd.DataFrame) -> list[str]:
+    config = sources.study.config
+    if not config.cells:
+        return []
+    images, cells = sources.query("select count(*), sum(cell_count)::bigint from images").iloc[0]
+    text = (
+        f"In {images:,} images with {cells:,} cells, cells within {config.graphs.radius_um:g} µm were joined, with a "
+        f"weight inversely proportional to their distance. Images were cut into tiles of at most "
+        f"{config.graphs.tile_cells} cells."
+    )
+    for scheme in runs["scheme"].dropna().unique():
+        lower, upper = getattr(config.labels, scheme)
+        middle = ", medium-term for an event in between," if scheme == "ternary" else ""
+        text += (
+            f" The {scheme} label was short-term for an event before {lower:g} months{middle} and long-term for "
+            f"follow-up beyond {upper:g}; other patients were scored but not trained on."
+        )
+    return [text]
+
+
+def _models(runs: pd.DataFrame) -> list[str]:
+    return [
+        f"{run.model} ({run.endpoint}; n = {run.n:,}) {run.method}. {run.missing_values}" for run in runs.itertuples()
+    ]
+
+
+def _statistics(sources: Sources) -> str:
+    settings = sources.study.config.evaluation
+    horizons = _listed([f"{horizon:g}" for horizon in sorted(set(settings.horizons_months))])
+    has_groups = sources.query("select bool_or(stage_basis = 'group') is true from patients").iloc[0, 0]
+    return (
+        f"Discrimination was measured by Harrell's C, Uno's C up to {max(settings.horizons_months):g} months, and the "
+        f"AUC at {horizons} months with inverse probability of censoring weights. Brier scores, calibration, decision "
+        "curves and net reclassification used Kaplan-Meier estimates for censoring, and probabilities learnt within "
+        f"each fold. Their 95% intervals are percentiles of {settings.resamples:,} resamples of patients (for "
+        "calibration groups, log-log intervals), and do not include the variation from training. Survival was "
+        "compared by log-rank tests and Cox models with Efron's rule for ties, on complete cases; proportional hazards "
+        "were checked by a score test. A model was judged to add to stage "
+        f"({'each group a level' if has_groups else 'T, N and M as ordered numbers'}) if its coefficient was positive "
+        "and the likelihood-ratio p was below 0.01 after Holm's adjustment across models. Other p values are two-sided "
+        f"and unadjusted. The analysis used oncomart {version('oncomart')}."
+    )
+
+
+def _remark(sources: Sources) -> pd.DataFrame:
+    config = sources.study.config
+    follow_up = "; ".join(
+        f"{row.cohort}, {row.endpoint}: {row.n:,} patients, {row.events:,} events, median follow-up "
+        f"{wording.number(row.median_months, 1)} months"
+        for row in sources.query("select * from follow_up order by cohort, endpoint").itertuples()
+    )
+    endpoints = "; ".join(
+        f"{name}: an event is {_listed(endpoint.event_values)} in {endpoint.event}"
+        for name, endpoint in config.clinical[0].endpoints.items()
+    )
+    covariates = sources.query("select distinct covariate from covariates order by all")["covariate"].tolist()
+    models = sources.query("select distinct model from runs where is_current order by all")["model"].tolist()
+    tried = sources.query("select count(*) from runs").iloc[0, 0]
+    has_treatment = any(cohort.treatment for cohort in config.clinical)
+    items = [
+        ("Marker, objectives and hypotheses", _YOURS),
+        ("Patients and eligibility", "Cohort has their characteristics. Their source is for the authors to state."),
+        ("Treatments", "See Treatment benefit. How it was chosen is for the authors." if has_treatment else _YOURS),
+        ("Specimens", _YOURS),
+        ("Assay and blinding", _YOURS),
+        ("Design and follow-up", f"{follow_up}."),
+        ("Endpoints", f"{endpoints}. The start of follow-up is for the authors to state."),
+        (
+            "Candidate variables",
+            f"Covariates: {_listed(covariates) or 'none'}. Models: {_listed(models)}, from {tried} runs.",
+        ),
+        ("Sample size", _YOURS),
+        ("Statistical methods", "See Methods."),
+        ("Handling of marker values", "Continuous, and cut at the training median. See Final models."),
+        ("Flow of patients", "See Data quality."),
+        ("Characteristics and missing values", "See Cohort."),
+        ("Marker against standard factors", "See the risk groups under Kaplan-Meier curves."),
+        ("Univariable analyses", "See Kaplan-Meier curves and Cox regression."),
+        ("Multivariable analyses", "See Cox regression."),
+        ("Effects with standard factors included", "See risk + stage + covariates under Cox regression."),
+        ("Assumptions and validation", "See the PH tests under Cox regression, Subgroups and At fixed times."),
+        ("Interpretation and limitations", _YOURS),
+        ("Implications", _YOURS),
+    ]
+    return pd.DataFrame(items, range(1, len(items) + 1), ["Topic", "In this study"]).rename_axis("Item").reset_index()
