@@ -28,7 +28,13 @@ def write_study(folder: Path) -> None:
     )
     table.to_csv(folder / "patients.csv")
     source = {"path": "patients.csv", "patient": "id"}
-    endpoint = {"time": "time_months", "unit": "months", "event": "event", "event_values": "true", "censored_values": "false"}
+    endpoint = {
+        "time": "time_months",
+        "unit": "months",
+        "event": "event",
+        "event_values": "true",
+        "censored_values": "false",
+    }
     clinical = source | {"endpoints": {"os": endpoint}, "stage": {"group": "stage"}, "covariates": ["age", "sex"]}
     clinical |= {"batch": "batch", "treatment": {"column": "treated", "treated_values": 1, "untreated_values": 0}}
     scores = [source | {"name": f"score_{n}", "risk": f"score_{n}"} for n in range(SCORES)]
@@ -41,7 +47,9 @@ def main() -> None:
         measure("build", "--study", scratch)
         remove(Path(scratch) / "warehouse.duckdb")
         print("The whole warehouse, from its runs: {:.1f} s, {:.2f} GB".format(*measure("build", "--study", scratch)))
-        print("One more model, trained and evaluated: {:.1f} s".format(*measure("train", "clinical", "--study", scratch)))
+        print(
+            "One more model, trained and evaluated: {:.1f} s".format(*measure("train", "clinical", "--study", scratch))
+        )
         print("The report: {:.1f} s".format(*measure("report", "--study", scratch)))
 
 

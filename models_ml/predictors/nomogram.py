@@ -42,7 +42,7 @@ class Nomogram(Predictor[NomogramSettings]):
         from models_ml.registry import choose  # Which lists this plugin too.
 
         choices = (choose(request.name, request.settings, request.alias) for request in self.settings.scores)
-        return {f"{choice.name} score": choice.predictor for choice in choices}
+        return {f"{choice.name} risk": choice.predictor for choice in choices}
 
     @property
     def inputs(self) -> Sequence[str]:

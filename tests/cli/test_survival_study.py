@@ -92,7 +92,7 @@ def test_batches_are_held_out_whole_and_locked_patients_never_trained_on(study):
         value(
             study,
             "select count(distinct (fold, batch)) from patient_predictions "
-"join patients using (patient_id) where fold > 0",
+            "join patients using (patient_id) where fold > 0",
         )
         == 4
     )
