@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 
 from cli import wording
+from warehouse.errors import listing
 from warehouse.study import Study
 
 
@@ -36,10 +37,16 @@ def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[st
 def print_cohort(study: Study) -> None:
     """Counts from which a reversed status or a failed join can be seen."""
     lines = [wording.SIMULATED] if study.config.simulated else []
+    events = {
+        (cohort.cohort, name): " or ".join(f"{part.event[:40]} {listing(part.event_values)}" for part in endpoint.parts)
+        for cohort in study.config.clinical
+        for name, endpoint in cohort.endpoints.items()
+    }
     with study.connect() as connection:
         lines += [
             "{cohort}, {endpoint}: {n:,} patients, {events:,} events and {censored:,} censored; median time "
             "{median:.1f} months.".format(**row)
+            + (f" An event is {meaning}." if (meaning := events.get((row["cohort"], row["endpoint"]))) else "")
             for row in rows(
                 connection,
                 """
@@ -76,6 +83,8 @@ def print_cohort(study: Study) -> None:
                 """,
             )
         ]
+        if rows(connection, "from exclusions limit 1 offset 3"):
+            lines.append('For the whole list: oncomart sql "from exclusions" --format csv')
         lines += [
             "The reported stage of {n:,} patients disagrees with their T, N and M. It is kept; see "
             "patients.stage_disagrees.".format(**row)

@@ -9,6 +9,7 @@ from expectations.validation import Check
 
 MAX_FOLLOW_UP_YEARS = 100
 MAX_IMAGE_EXTENT_UM = 1_000_000
+MAX_DOUBLED_SHARE = 0.2
 PLAUSIBLE_SPACING_UM = (1.5, 50.0)
 
 
@@ -69,6 +70,17 @@ def endpoint(name: str, statuses: Sequence[str], max_time: float) -> list[Check]
     return [*times, status]
 
 
+def timed(name: str) -> list[Check]:
+    """How many of the events, and of the censored, have a time. Losing either kind would skew every estimate."""
+    return [
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="timed", min_value=1),
+            f"Both the events and the censored patients of endpoint {name!r} must have times",
+            "If a second column has the times of the censored, state it as `censored_time`, or `censored_end`.",
+        )
+    ]
+
+
 def treatment(values: Sequence[str]) -> list[Check]:
     return [
         Check(
@@ -91,6 +103,12 @@ def images(radius_um: float, max_cells: int, max_neighbours: int) -> list[Check]
             gxe.ExpectColumnValuesToBeUnique(column="identity"),
             "An image's cells must all be in one file",
             "Join the files if they are parts of one image. Otherwise give the images different names.",
+        ),
+        Check(
+            gxe.ExpectColumnValuesToBeBetween(column="doubled", max_value=MAX_DOUBLED_SHARE),
+            f"At most {MAX_DOUBLED_SHARE:.0%} of an image's cells may lie exactly on another",
+            "If cells are listed twice, as overlapping regions do, keep one region with `include:`. If the "
+            "coordinates are only coarse, set `check_spacing: false`.",
         ),
         Check(
             gxe.ExpectColumnValuesToBeBetween(column="cell_count", max_value=max_cells),

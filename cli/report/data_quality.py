@@ -11,7 +11,7 @@ _PATIENT_FLOW = """
         where unit = 'patient' and starts_with(reason, 'does not meet `include`') group by all
     ),
     steps as (
-        select 1 as step, 'In the clinical tables' as name,
+        select 1 as place, 'In the clinical tables' as name,
             (select count(*) from patients) + (select coalesce(sum(n), 0) from not_included) as n
         union all
         select 2, 'Left out: ' || reason, -n from not_included
@@ -29,12 +29,12 @@ _PATIENT_FLOW = """
         from exclusions semi join (from outcomes where endpoint = $1) using (patient_id)
         where unit = 'patient' and exclusions.endpoint is null group by excluded_from, reason
     )
-    select name as "Step", n::bigint as "Patients" from steps order by step, abs(n) desc, name
+    select name as "Step", n::bigint as "Patients" from steps order by place, abs(n) desc, name
 """
 _TISSUE_FLOW = """
     select name as "Step", images::bigint as "Images", cells::bigint as "Cells"
     from (
-        select 1 as step, 'In the cell tables' as name, count(*) as images,
+        select 1 as place, 'In the cell tables' as name, count(*) as images,
             sum(cell_count + unplaced_count + filtered_count) as cells
         from staging.stg_images
         union all
@@ -44,7 +44,7 @@ _TISSUE_FLOW = """
         union all
         select 4, 'Used', count(*), sum(cell_count) from images
     )
-    order by step, cells, name
+    order by place, cells, name
 """
 
 

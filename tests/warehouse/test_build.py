@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cli.report import data_quality
+from cli.report.page import Sources
 from tests.studies import (
     BIN,
     cell_frame,
@@ -71,6 +73,16 @@ def test_what_is_left_out_is_counted_and_users_text_stays_text(tmp_path):
         ("patient", "P6", 1, "no time"),
     }
     assert value(tmp_path, "select count(*) from cells") == 4 * 120 - 3
+    with Study(tmp_path).connect() as connection:
+        patients, tissue, _ = data_quality.section(Sources(Study(tmp_path), connection, [], tmp_path)).parts
+    assert [row[1] for row in patients.rows] == ["6", "-1", "5", "2", "1"]
+    assert tissue.rows == [
+        ["In the cell tables", "6", "600"],
+        ["Images left out: patient is not in the clinical table", "-1", "-120"],
+        ["Images left out: no cells with coordinates", "-1", "0"],
+        ["Cells left out: no coordinates", "0", "-3"],
+        ["Used", "4", "477"],
+    ]
     features = query(tmp_path, "from cell_features")
     assert list(features) == ["cell_key", AWKWARD, f"cell_type={AWKWARD}", "cell_type=T cell"]
     assert (features.iloc[:, 2:].sum(axis=1) == 1).all()

@@ -19,6 +19,7 @@ from warehouse.readers.clinical import Clinical
 from warehouse.readers.names import status_form
 
 _MOST_MESSAGES = 10
+_FEWEST_FOR_TIMES = 3
 
 
 def check_everything(
@@ -87,6 +88,7 @@ def _cohort(validator: Validator, cohort: Cohort, clinical: Clinical) -> list[Fi
             if part not in checked:
                 findings += _endpoint(validator, cohort.path, name, part, outcomes)
                 checked.append(part)
+        findings += [] if endpoint.first_of else _both_kinds_timed(validator, cohort, name, clinical.outcomes[name][0])
     if cohort.expectations:
         findings += own_checks.check_frame(validator, cohort.path, clinical.checked, cohort.expectations)
     return findings
@@ -108,11 +110,23 @@ def _endpoint(validator: Validator, path: str, name: str, endpoint: Endpoint, ou
     return validator.validate(path, outcomes, checks, headers)
 
 
+def _both_kinds_timed(validator: Validator, cohort: Cohort, name: str, outcomes: pd.DataFrame) -> list[Finding]:
+    is_timed = outcomes[["time", "censored_time"]].notna().any(axis=1)
+    kinds = is_timed.groupby(outcomes["event"]).agg(["size", "sum"]).query(f"size >= {_FEWEST_FOR_TIMES}")
+    places = [
+        f"{cohort.path}: all {size:,} {'events' if event else 'censored patients'}"
+        for event, size in kinds["size"].items()
+    ]
+    frame = pd.DataFrame({"timed": kinds["sum"].to_numpy(), "place": places})
+    return validator.validate(cohort.path, frame, suites.timed(name)) if len(frame) else []
+
+
 def _images(validator: Validator, config: Config, images: pd.DataFrame) -> list[Finding]:
     lengths = images[["extent", "crowding", "spacing"]].astype(float).mul(images["microns_per_unit"], axis=0)
     frame = lengths.add_suffix("_um").assign(
         place=images["source_file"] + ", image " + images["image"].map(repr),
         cell_count=images["cell_count"],
+        doubled=images["doubled"].astype(float).where(images["check_spacing"]),
         # Two images of a few cells can be alike by chance, unless they come from the same bytes.
         content=images["content"].where(images["cell_count"] >= 10, images["raw_image_key"].astype(str)),
         identity=(images["patient_id"].str.lower() + "/" + images["image"]).where(

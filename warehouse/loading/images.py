@@ -16,7 +16,7 @@ from warehouse.readers.samples import Sample, SampleMap, is_valid
 _COLUMNS = [
     "raw_image_key", "source_file", "source_path", "file_key", "image", "is_named", "patient_id", "is_known", "batch",
     "excluded_because", "microns_per_unit", "check_spacing", "cell_count", "unplaced_count", "filtered_count",
-    "last_row", "extent", "spacing", "crowding", "content", "constants",
+    "last_row", "extent", "spacing", "doubled", "crowding", "content", "constants",
 ]  # fmt: skip
 _NO_CELLS: dict[str, Any] = {"image": "", "patient": "", "constants": {}} | dict.fromkeys(
     ["raw_image_key", "first_row", "cell_count", "unplaced_count", "filtered_count", "last_row"], 0

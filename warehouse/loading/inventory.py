@@ -7,7 +7,7 @@ from pathlib import Path
 
 from warehouse.config import CellSource
 from warehouse.errors import StudyError
-from warehouse.readers.steinbock import regions_of
+from warehouse.readers import steinbock_folder
 from warehouse.storage import digest, file_digest, read_json, write_json
 from warehouse.study import Study
 
@@ -71,7 +71,7 @@ class Inventory:
             write_json(self._cache_file, self._seen)
 
     def _key(self, label: str, source: CellSource) -> str:
-        regions = regions_of(self.path(label))
+        regions = steinbock_folder.regions_of(self.path(label))
         return digest(
             [
                 self._content(label),
@@ -97,8 +97,7 @@ class Inventory:
 def match_files(root: Path, pattern: str, skipped: set[Path]) -> list[str]:
     """The files that a pattern names, spelt like the pattern. Only * and ? are special."""
     if (folder := root / Path(pattern).expanduser()).is_dir():
-        is_steinbock = (folder / "intensities").is_dir() and (folder / "regionprops").is_dir()
-        pattern = f"{pattern.rstrip('/')}/{'intensities/*.csv' if is_steinbock else '*'}"
+        pattern = f"{pattern.rstrip('/')}/{steinbock_folder.TABLES if steinbock_folder.is_steinbock(folder) else '*'}"
     escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
     labels = [
         label

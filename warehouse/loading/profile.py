@@ -80,12 +80,14 @@ def _counts(connection: duckdb.DuckDBPyConnection, measured: list[str]) -> dict[
 
 
 def _distances(points: np.ndarray) -> dict[str, float]:
-    """From evenly spread probes: the median distance to the nearest cell, and the least to the 1,001st."""
+    """From evenly spread probes: the median distance to the nearest cell, the share for which that is 0, and the
+    least distance to the 1,001st."""
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)
     probes = points[np.linspace(0, len(points) - 1, _PROBES).astype(int)]
-    distances = {}
+    distances: dict[str, float] = {}
     if len(points) >= _FEWEST_FOR_SPACING:
-        distances["spacing"] = float(np.median(tree.query(probes, k=[2])[0]))
+        nearest = tree.query(probes, k=[2])[0]
+        distances |= {"spacing": float(np.median(nearest)), "doubled": float(np.mean(nearest == 0))}
     if len(points) > MAX_NEIGHBOURS + 1:
         distances["crowding"] = float(tree.query(probes[::10], k=[MAX_NEIGHBOURS + 2])[0].min())
     return distances

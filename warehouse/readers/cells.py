@@ -1,6 +1,6 @@
 """One cell table, in any format, to one raw Parquet file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from warehouse.readers.layout import Layout, Measurement
 from warehouse.readers.markers import spellings
 from warehouse.readers.names import compact, fold, skeleton
 from warehouse.readers.phenotypes import Phenotypes
-from warehouse.readers.table import Rows
+from warehouse.readers.table import Rows, Table
 from warehouse.storage import digest
 
 MAX_IMAGES = 50_000
@@ -60,7 +60,7 @@ def read_cells(path: Path, label: str, source: CellSource, file_key: str, target
         encoded = [each["stored_as"] for each in columns if each["is_category"]]
         wanted = [*number_columns, *class_columns, *images.columns.values(), *conditions, *phenotypes.columns]
         with pq.ParquetWriter(target, schema, use_dictionary=encoded, write_statistics=["raw_image_key"]) as writer:
-            for batch in table.batches(wanted):
+            for batch in _without_totals(table, wanted):
                 for column, values in seen.items():
                     values.update(batch.text(column).unique().drop_null().to_pylist())
                 kept = np.ones(len(batch.row_numbers), dtype=bool)
@@ -77,6 +77,12 @@ def read_cells(path: Path, label: str, source: CellSource, file_key: str, target
             for value in absent_values(stated[column], values)
         }
         return CellFile(detect_format(table, source), layout.in_microns, images.found(label), columns, unmet)
+
+
+def _without_totals(table: Table, columns: list[str]) -> Iterator[Rows]:
+    """A row of sums or means that was added in a spreadsheet would pass for a cell."""
+    key = next(column for column in table.columns if not table.is_repeated(column) or column in columns)
+    return (batch.without_footer(key) for batch in table.batches([*columns, key]))
 
 
 def _described(measurement: Measurement, is_category: bool) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warehouse.readers.files import bare_name
-from warehouse.readers.names import fold
+from warehouse.readers.names import fold, status_form
 
 _AXIS = r"\d{1,2}|[a-z]{1,2}"
 _IN_NAME = [
@@ -29,6 +29,8 @@ class Position:
     names: list[str]
     slides: list[str]
     cores: list[tuple[str, ...]]
+    slide: str
+    """The slide that it is on, as far as is known."""
 
 
 def position(image: Mapping[str, str], file_label: str, *, is_path: bool) -> Position:
@@ -39,17 +41,17 @@ def position(image: Mapping[str, str], file_label: str, *, is_path: bool) -> Pos
     cores = _cores({"spot": image.get("spot", "")}) + _cores({**grid, "spot": ""})
     files = [file_label, *file_names(file_label)]
     names = [image["image"], name, *files]
-    slides = [name, *files[1:]]
+    slide, slides = image.get("slide", ""), [name, *files[1:]]
     if match := next(filter(None, (pattern.match(name) for pattern in _IN_NAME)), None):
         named = _cores({part: text or "" for part, text in match.groupdict().items()})
         if not cores or named[0] in cores:
             slides = [match["slide"], *slides]
-            return Position(name, _given(names), _given([image.get("slide", ""), *slides]), cores or named)
+            return Position(name, _given(names), _given([slide, *slides]), cores or named, slide or match["slide"])
     if cores:
         core = image.get("spot") or f"{image['row']}-{image['column']}"
-        name = f"{name} {core}"
-        names = [name, image.get("spot", ""), *names]
-    return Position(name, _given(names), _given([image.get("slide", ""), *slides]), cores)
+        slide, name = slide or name, f"{name} {core}"
+        names = [name, *names]
+    return Position(name, _given(names), _given([slide, *slides]), cores, slide)
 
 
 def file_names(label: str) -> list[str]:
@@ -59,7 +61,9 @@ def file_names(label: str) -> list[str]:
 
 def core_key(*texts: str) -> tuple[str, ...]:
     """`Spot 07` is `7`. `B-3` is `3,B`, as a letter and a number cannot be mistaken for each other."""
-    parts = [part.lstrip("0") or "0" for part in slide_key(" ".join(texts)) if part not in ("spot", "core")]
+    parts = [
+        part.lstrip("0") or "0" for part in slide_key(" ".join(map(status_form, texts))) if part not in ("spot", "core")
+    ]
     return tuple(sorted(parts) if len(parts) == 2 and parts[0].isdigit() != parts[1].isdigit() else parts)
 
 

@@ -30,6 +30,8 @@ class Delimited:
         with pa.input_stream(path) as stream:
             start = io.BytesIO(stream.read(2 * HEAD_BYTES))
         data = start.read(HEAD_BYTES) + start.readline()
+        if not data:
+            raise StudyError(f"{label} is empty.")
         is_cut = bool(start.read(1))
         # A cut after a line feed leaves half of a UTF-16 character; a zero byte completes it.
         text, self._encoding = decode(data + b"\0" * (is_cut and len(data) % 2), encoding)

@@ -13,6 +13,7 @@ from warehouse.readers.files import open_table
 from warehouse.readers.layout import Layout, Measurement, select
 from warehouse.readers.markers import renamed
 from warehouse.readers.names import compact
+from warehouse.readers.steinbock_folder import regions_of
 from warehouse.readers.table import Table
 
 VENDORS = {
@@ -31,7 +32,7 @@ def open_cells(path: Path, label: str, source: CellSource) -> Iterator[Table]:
     """Refuses a vendor's summaries and other exports, which have no row for each cell."""
     expected = [name for name in (source.x, source.y, source.patient, source.image) if name]
     with open_table(path, label, source, expected) as table:
-        if regions := steinbock.regions_of(path):
+        if regions := regions_of(path):
             with open_table(regions, f"regionprops/{regions.name}", source) as beside:
                 table = Table(label, steinbock.Joined(table, beside), source.decimal)
         for vendor in VENDORS.values() if source.format != "generic" else []:

@@ -1,6 +1,7 @@
 """Markers' names, made the same whichever software wrote them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -45,5 +46,5 @@ def renamed(measurement: Measurement, markers: Mapping[str, str]) -> Measurement
 
 
 def _tidy(channel: str) -> str:
-    marker = _DYE.sub("", channel).strip()
+    marker = _DYE.sub("", unicodedata.normalize("NFKC", channel)).strip()
     return "DAPI" if skeleton(marker) in ("nucleidapi", "dapidapi") else marker

@@ -21,7 +21,7 @@ def words(text: str) -> list[str]:
 
 def spaced(header: str) -> str:
     """With single spaces for colons and brackets, and for the dots and underscores that R and Python put in."""
-    return " ".join(re.sub(r"[:._()\[\],]", " ", header).split())
+    return " ".join(re.sub(r"[:._()\[\],]", " ", unicodedata.normalize("NFKC", header)).split())
 
 
 def compact(name: str) -> str:

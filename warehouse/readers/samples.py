@@ -28,7 +28,7 @@ _TISSUES = {
     "normal tissue": r"normal|benign|non.?(tumou?r|neoplas|malig|cancer)|healthy|uninvolved|adjacent|^(n|nat)$",
     "a control": r"control|ctrl|tonsil|placenta|orientation|marker|cell line",
     "marked as invalid": r"invalid|empty|blank|missing|lost|damaged|folded|no tumou?r",
-    "": r"tumou?r|cancer|carcinoma|primary|invasive|malignant|^t$",
+    "": r"^(?!.*(metasta|recurr|node)).*(tumou?r|cancer|carcinoma|primary|invasive|malignant)|^t$",
 }
 _VALID = dict.fromkeys(["1", "true", "yes", "y", "valid", "ok", "pass", "passed", "good"], True)
 _VALID |= dict.fromkeys(["0", "false", "no", "n", "invalid", "fail", "failed", "bad"], False)
@@ -53,7 +53,7 @@ class SampleMap:
             rows = table.read(list(columns.values()))
         self.has_stated_batch = bool(in_map)
         self._by_image, self._has_slides = "image" in columns, "slide" in columns
-        self._slides: set[tuple[str, ...]] = set()
+        self._slide_of: dict[object, str] = {}
         self._samples: dict[object, Sample] = {}
         texts = {part: rows.text(column).to_pylist() for part, column in columns.items()}
         for index in range(len(rows.row_numbers)):
@@ -84,15 +84,18 @@ class SampleMap:
         if not self._by_image:
             slides = [slide_key(slide) for slide in position.slides]
             keys = [(slide, core) for slide in (slides if self._has_slides else [()]) for core in position.cores]
-        found = next((self._samples[key] for key in keys if key in self._samples), None)
-        if found and not self._by_image and not self._has_slides:
-            self._slides.add(slide_key(position.slides[0]))
-            if len(self._slides) > 1:
-                raise StudyError(
-                    f"The cores are on more than one slide, such as {position.slides[0]!r}, but {self._stated.path} "
-                    "does not say which slide each of its rows is about. Give it a column `slide`."
-                )
-        return found
+        key = next((key for key in keys if key in self._samples), None)
+        if key is None:
+            return None
+        # Spots and images' names restart on each slide. Only a file's name may rightly stand for several slides.
+        is_ambiguous = key == keys[0] if self._by_image else not self._has_slides
+        first = self._slide_of.setdefault(key, position.slide)
+        if is_ambiguous and slide_key(first) != slide_key(position.slide):
+            raise StudyError(
+                f"A row of {self._stated.path} fits cores on more than one slide: {first!r} and {position.slide!r}. "
+                "Give the table the columns `slide` and `spot`."
+            )
+        return self._samples[key]
 
     def _why_excluded(self, row: dict[str, str], places: dict[str, str]) -> str | None:
         if row.get("valid") and not is_valid(row["valid"], places["valid"]):
@@ -131,6 +134,9 @@ def _columns(table: Table, stated: dict[str, str]) -> dict[str, str]:
             "columns. State them under `samples` in study.yml, as `patient` and `image`, or `slide` and `spot`, or "
             f"`slide`, `row` and `column`. It has {listing(table.columns, most=12)}."
         )
+    if len(keys) > 1 and (image := found["image"]) and not found["slide"] and "image" not in stated:
+        names = table.sample(image)
+        found["slide"] = image if len(set(names)) < len(names) else None  # The scan of a whole microarray.
     default = keys[0] if found["slide"] else keys[-1]
     key = next((key for key in keys if any(part in stated for part in key)), default)
     unused = {"image", "spot", "row", "column"} - set(key)

@@ -1,4 +1,4 @@
-"""steinbock's working folder, with an image's cells in both intensities/ and regionprops/; or its CSV export."""
+"""steinbock's intensities and region properties, joined here or by its own CSV export."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,12 +13,6 @@ from warehouse.readers import generic
 from warehouse.readers.layout import Layout
 from warehouse.readers.mcmicro import markers_and_shapes
 from warehouse.readers.table import Table
-
-
-def regions_of(intensities: Path) -> Path | None:
-    """The file with the positions of the cells in this one, if this is in a steinbock folder."""
-    regions = intensities.parent.parent / "regionprops" / intensities.name
-    return regions if intensities.parent.name == "intensities" and regions.is_file() else None
 
 
 def recognises(table: Table) -> bool:

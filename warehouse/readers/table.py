@@ -119,14 +119,7 @@ class Table:
             np.concatenate([batch.row_numbers for batch in batches]),
             {column: pa.concat_arrays([batch.arrays[column] for batch in batches]) for column in columns},
         )
-        keys, end = rows.text(columns[0]), len(rows.row_numbers)
-        others = [array for column, array in rows.arrays.items() if column != columns[0]]
-        while end > 1 and (key := keys[end - 1].as_py()):
-            is_alone = not others or not _filled([array[end - 1 : end] for array in others])[0]
-            if not (_TOTAL.fullmatch(key) or (is_alone and is_note(key))):
-                break
-            end -= 1
-        return rows.where(np.arange(len(keys)) < end)
+        return rows.without_footer(columns[0])
 
 
 @dataclass(frozen=True)
@@ -142,6 +135,18 @@ class Rows:
         if kept.all():
             return self
         return Rows(self.table, self.row_numbers[kept], {key: each.filter(kept) for key, each in self.arrays.items()})
+
+    def without_footer(self, key: str) -> "Rows":
+        """Without the last rows, while `key` names a total, or holds a remark and nothing else is filled in."""
+        end = len(self.row_numbers)
+        while end > 1 and isinstance(text := self.arrays[key][end - 1].as_py(), str):
+            others = (array[end - 1 : end] for column, array in self.arrays.items() if column != key)
+            if not (
+                _TOTAL.fullmatch(text.strip()) or (is_note(text) and not any(_filled([each])[0] for each in others))
+            ):
+                break
+            end -= 1
+        return self.where(np.arange(len(self.row_numbers)) < end)
 
     def text(self, column: str) -> pa.Array:
         encoded = self.arrays[column].cast(pa.string()).dictionary_encode()
@@ -166,7 +171,7 @@ def is_note(text: str) -> bool:
 
 def tidy_text(values: pa.Array) -> pa.Array:
     """Single-spaced and trimmed, and null for each spelling of a missing value."""
-    spaced = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"[\s\x{a0}]+", " ")
+    spaced = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"[\s\x{a0}\x{0}\x{200b}\x{feff}]+", " ")
     trimmed = pc.utf8_trim_whitespace(spaced)
     lower = pc.utf8_lower(trimmed)
     missing = pc.or_(pc.is_in(lower, pa.array(MISSING)), pc.match_substring_regex(lower, _PLACEHOLDER))

@@ -1,5 +1,6 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 from tests.studies import OS, cell_frame, edit_csv, load_raw, read_config, write_config, write_study
@@ -125,3 +126,23 @@ def test_a_table_of_samples_gives_images_their_patients(tmp_path):
     write_study(tmp_path, patients=3, source={"samples": "map.csv"})
     (tmp_path / "map.csv").write_text("Image,Patient\nP1.tif,P3\np2,P3\n")
     assert load_raw(tmp_path)["images"]["patient_id"].tolist() == ["P3", "P3", None]
+
+
+def test_cells_listed_twice_in_one_image_are_refused(tmp_path):
+    edit_csv(write_study(tmp_path) / "cells" / "P3.csv", lambda frame: pd.concat([frame, frame[:40]]))
+    with pytest.raises(StudyError, match=r"exactly on another.*\n  cells/P3.csv, image 'P3'\nIf"):
+        load_raw(tmp_path)
+
+
+def test_a_row_of_totals_is_not_a_cell(tmp_path):
+    path = write_study(tmp_path, patients=1) / "cells" / "P1.csv"
+    path.write_text(path.read_text() + "Total,7000,7000,60,\n")
+    assert load_raw(tmp_path)["images"]["cell_count"].tolist() == [120]
+
+
+def test_a_time_that_only_the_dead_have_is_refused(tmp_path):
+    (write_study(tmp_path, cells=0) / "clinical.csv").write_text(
+        "id,months,status\na,5,dead\nb,,alive\nc,,alive\nd,,alive\n"
+    )
+    with pytest.raises(StudyError, match=r"all 3 censored patients\n.*`censored_time`"):
+        load_raw(tmp_path)

@@ -65,8 +65,10 @@ def test_one_file_with_many_cores_by_slide_and_spot(tmp_path):
     [
         (["TMA1_[3,B].tif", "TMA2_[3,B].tif"], "tma,row,col,patient\nTMA2,B,3,P2\nTMA1,B,3,P1\n"),
         (["a_Core[1,3,4]_[512,99].im3", "a_Core[1,4,3]_[9,9].im3"], "slide,row,col,patient\na,4,3,P2\na,3,4,P1\n"),
-        (["TS_1_Spot19.afi", "TS_1_Spot1.afi"], "slide,spot,patient\nTS_1,1,P2\nTS_1,Spot 19,P1\n"),
+        (["TS_1_Spot19.afi", "TS_1_Spot1.afi"], "slide,spot,patient\nTS_1,1.0,P2\nTS_1,Spot 19,P1\n"),
         (["T1 A-1.tif", "T1 A-10.tif"], "core,patient\nA10,P2\nA01,P1\n"),
+        (["core1.tif", "core2.tif"], "spot,patient\n2,P2\n1,P1\n"),
+        (["x A-1.tif", "x A-2.tif"], "Image,TMA core,Unique ID\nx.svs,A-2,P2\nx.svs,A-1,P1\n"),
         (["007.tif", "7.tif"], "image,patient\n7,P2\n007,P1\n"),
     ],
 )
@@ -82,6 +84,7 @@ def test_cores_named_by_the_scanner(tmp_path, names, samples):
         ("slide,spot,patient\nA,1,P1\nA,1,P2\n", "row 3, column 'patient': this core is also in an earlier row"),
         ("slide,spot,patient\nA,1,P1\n,2,P2\n", "row 3, column 'slide' is empty"),
         ("slide,spot,patient,tissue\nA,1,P1,LN\n", "row 2, column 'tissue': is 'LN' tumour"),
+        ("slide,spot,patient,tissue\nA,1,P1,metastatic tumour\n", "is 'metastatic tumour' tumour"),
         ("slide,spot,patient\nC,1,P1\n", r"have the images 'A_Spot1'(.|\n)*has 'P1'"),
         ("slide,spot,patient,tissue\nA,1,P1,normal\n", "Every image in 'cells/.*' is left out"),
         ("a,b\n1,2\n", "needs a column of patients"),
@@ -90,6 +93,33 @@ def test_cores_named_by_the_scanner(tmp_path, names, samples):
 def test_a_map_that_could_misplace_a_core_is_refused(tmp_path, samples, message):
     with pytest.raises(StudyError, match=message):
         load(tmp_path, {"A_Spot1": [halo(1)], "B_Spot1": [halo(2)]}, samples)
+
+
+def test_a_map_by_image_is_refused_if_names_restart_on_each_slide(tmp_path):
+    files = {"all": [halo(1, slide="A", roi=1), halo(2, slide="B", roi=1)]}
+    with pytest.raises(StudyError, match="more than one slide: 'A' and 'B'"):
+        load(tmp_path, files, "image,patient\n1,P1\n", image="roi")
+
+
+def test_a_steinbock_folder_is_read_again_if_its_positions_change(tmp_path):
+    write_study(tmp_path, patients=1, source={"path": "work", "x": "", "y": ""})
+    cells = cell_frame().rename(columns={"cell_id": "Object", "x": "centroid-1", "y": "centroid-0"})
+    for name, columns in {"intensities": ["CD8"], "regionprops": ["centroid-0", "centroid-1"]}.items():
+        (tmp_path / "work" / name).mkdir(parents=True)
+        cells[["Object", *columns]].to_csv(tmp_path / "work" / name / "P1.csv", index=False)
+    assert load_raw(tmp_path)["images"]["cell_count"].tolist() == [120]
+    edit_csv(
+        tmp_path / "work/regionprops/P1.csv",
+        lambda frame: frame.assign(**{"centroid-0": ["", *frame["centroid-0"][1:]]}),
+    )
+    assert load_raw(tmp_path)["images"]["cell_count"].tolist() == [119]
+
+
+def test_an_image_past_the_limit_is_refused(tmp_path, monkeypatch):
+    for module in ("profile", "gates"):
+        monkeypatch.setattr(f"warehouse.loading.{module}.MAX_IMAGE_CELLS", 119)
+    with pytest.raises(StudyError, match=r"at most 119 cells.*\n  cells/P1.csv"):
+        load_raw(write_study(tmp_path, patients=1))
 
 
 def test_a_patients_batch_is_the_one_with_most_of_their_cells(tmp_path):
