@@ -10,6 +10,7 @@ from warehouse.config import CellSource, TableFile
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import match_files
 from warehouse.loading.roster import participant
+from warehouse.readers import ann_data
 from warehouse.readers.cores import file_names
 from warehouse.readers.files import open_table
 from warehouse.readers.formats import detect_format, offered_layout, open_cells
@@ -138,12 +139,13 @@ def _describe_cells(draft: _Draft, table: Table, path: str, labels: Sequence[str
     draft.lines.append("cells:")
     draft.add("  - path", path, f"{len(labels):,} file{'s' * (len(labels) > 1)}")
     draft.add("    format", kind)
-    if kind == "generic":
+    needs_axes = kind == "generic" or (kind == "anndata" and not ann_data.position_columns(table))
+    if needs_axes:
         stated |= {axis: guesses.coordinate_column(table, axis) for axis in "xy"}
         stated["image"] = guesses.image_column(table, stated["patient"])
         for axis in "xy":
             draft.add(f"    {axis}", stated[axis], f"the column of {axis} coordinates")
-    is_placed = kind != "generic" or (stated["x"] and stated["y"])
+    is_placed = not needs_axes or (stated["x"] and stated["y"])
     layout = offered_layout(table, CellSource.model_validate({"path": path} | stated)) if is_placed else None
     if not (layout and layout.in_microns):
         draft.add("    microns_per_pixel", None, "the pixel size of the scan, or 1 if the coordinates are microns")

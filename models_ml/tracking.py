@@ -26,6 +26,8 @@ class Tracker:
     def __init__(self, study: Study) -> None:
         for name in ("mlflow", "alembic"):
             logging.getLogger(name).setLevel(logging.ERROR)
+        # It logs a traceback before it raises the error, which we word ourselves.
+        logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)
         database = study.root / "mlflow.db"
         self.artifacts_uri = (study.root / "mlartifacts").as_uri()
         self.uri = _uri(database)
@@ -83,6 +85,20 @@ class Tracker:
                 "update runs set artifact_uri = ? || '/' || run_uuid || '/artifacts' where experiment_id = ?",
                 [location, EXPERIMENT],
             )
+
+
+@contextmanager
+def disk_faults() -> Iterator[None]:
+    """A full disk as the system's own error, from under the layers in which MLflow and SQLAlchemy wrap it."""
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, sqlite3.Error):
+            cause = cause.__cause__ or cause.__context__
+        if getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise OSError(f"mlflow.db cannot be written, as the disk is full or failing ({cause})") from None
+        raise
 
 
 def _uri(database: Path) -> str:

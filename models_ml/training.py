@@ -6,13 +6,14 @@ from models_ml.folds import FoldRunner
 from models_ml.registry import Choice
 from models_ml.run_folder import RunFolder
 from models_ml.study_data import input_fingerprints, load_study_data
-from models_ml.tracking import Tracker
+from models_ml.tracking import Tracker, disk_faults
 from warehouse import run_files
 from warehouse.labels import require_enough_labels
 from warehouse.storage import digest, read_json, remove, write_json
 from warehouse.study import FORMAT_VERSION, Study
 
 
+@disk_faults()
 def train_model(study: Study, choice: Choice, endpoint: str) -> str:
     """Returns the run's ID. The warehouse shows the run after the next build."""
     predictor = choice.predictor

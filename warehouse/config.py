@@ -217,6 +217,10 @@ class Samples(ImageColumns):
         return {"path": value} if isinstance(value, str) else value
 
 
+def _joined(value: Any) -> Any:
+    return " ".join(map(str, value)) if isinstance(value, list) else value
+
+
 class CellSource(ImageColumns):
     format: Annotated[str, AnyCase] = "auto"
     microns_per_pixel: Positive | None = None
@@ -228,7 +232,7 @@ class CellSource(ImageColumns):
     features: Many[str] | None = None
     categories: Many[str] | None = None
     markers: dict[str, Annotated[str, Field(min_length=1)]] = {}
-    phenotypes: dict[str, str] = {}
+    phenotypes: dict[str, Annotated[str, BeforeValidator(_joined)]] = {}
     include: dict[str, Condition] = {}
     min_cells: Annotated[int, Field(ge=1)] = 1
     check_spacing: bool = True

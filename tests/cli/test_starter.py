@@ -1,3 +1,4 @@
+import anndata
 import pytest
 
 from cli.demo.study import write_demo
@@ -122,3 +123,28 @@ def test_real_clinical_tables_load_from_init(tmp_path, public_data, name, edits,
         state(tmp_path, key, text)
     raw = load_raw(tmp_path)
     assert (len(raw["patients"]), raw["outcomes"].query("endpoint == 'os'")["event"].sum()) == (patients, deaths)
+
+
+def test_anndata_with_its_coordinates_in_obs(tmp_path):
+    clinical_frame().to_csv(tmp_path / "c.csv", index=False)
+    cells = cell_frame().rename(columns={"x": "cell_x", "y": "cell_y"}, index=str).assign(donor="P3")
+    anndata.AnnData(cells[["CD8"]], cells.drop(columns="CD8")).write_h5ad(tmp_path / "all.h5ad")
+    start_study(tmp_path, tmp_path / "c.csv", str(tmp_path / "all.h5ad"))
+    state(tmp_path, "microns_per_pixel", 1)
+    raw = load_raw(tmp_path)
+    assert raw["images"][["patient_id", "cell_count"]].to_numpy().tolist() == [["P3", 120]]
+    assert raw["measurements"]["feature"].tolist() == ["CD8", "cell_type"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("tcga_stad_clinical/liu2018*.xlsx", "row 216, column 'Days to last known alive': -9"),
+        ("cheng_kirc_morphology/nationwide*.txt", "row 540, column 'last_contact_days_to': -2"),
+        ("tcga_stad_clinical/data_clinical_sample.txt", "state .*`event`"),
+    ],
+)
+def test_real_tables_with_negative_times_or_no_outcome_are_refused(tmp_path, public_data, name, message):
+    start_study(tmp_path, next((public_data / "omics").glob(name)), None)
+    with pytest.raises(StudyError, match=message):
+        load_raw(tmp_path)

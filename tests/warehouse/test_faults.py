@@ -140,6 +140,14 @@ def test_a_disk_that_fills_leaves_the_warehouse_as_it_was(moved, step):
     assert not [*moved.rglob("*.partial"), *moved.glob(".oncomart/building/*")]
 
 
+def test_a_disk_that_fills_during_training_gets_one_message(moved):
+    runs = set(moved.glob("runs/*"))
+    build(Study(moved))
+    result = limited(resource.RLIMIT_FSIZE, 20_000, "train", "stage", "--study", moved)
+    assert result.stderr.startswith("Error: mlflow.db cannot be written, as the disk is full")
+    assert set(moved.glob("runs/*")) == runs
+
+
 def test_a_refused_load_is_shown_in_the_report_until_it_is_mended(moved):
     before, table = (moved / "warehouse.duckdb").read_bytes(), (moved / "external.csv").read_bytes()
     edit_csv(moved / "external.csv", lambda frame: frame.assign(status=["<script>", *frame["status"][1:]]))

@@ -1,16 +1,18 @@
 """A summary of each image in a raw cell file, for the expectations."""
 
+import glob
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
-import pyarrow.dataset
+import pyarrow.parquet as pq
 from scipy.spatial import KDTree
 
 MAX_IMAGE_CELLS = 20_000_000
 MAX_NEIGHBOURS = 1_000
 MAX_LEVELS = 500
+_FEWEST_STREAMED = 100_000
 _LOT_CELLS = 2_000_000
 _PROBES = 101
 _FEWEST_FOR_SPACING = 50
@@ -20,10 +22,14 @@ def profile_file(
     connection: duckdb.DuckDBPyConnection, path: Path
 ) -> tuple[dict[int, dict[str, Any]], dict[str, list[str]]]:
     """Each image's profile by its key, with lengths in the file's own unit; and each category's levels."""
-    # Through Arrow, because DuckDB would take brackets in the path for a pattern.
-    cells = pyarrow.dataset.dataset(path)
-    connection.register("cells", cells.to_table() if cells.count_rows() < 100_000 else cells)
-    measured = [name for name in cells.schema.names if name.startswith(("f_", "c_"))]
+    with pq.ParquetFile(path) as file:
+        # A small file is read once for all the queries. DuckDB would take brackets in a path for a pattern.
+        is_small = file.metadata.num_rows < _FEWEST_STREAMED
+        connection.register(
+            "cells",
+            file.read() if is_small else connection.read_parquet(glob.escape(str(path)), hive_partitioning=False),
+        )
+        measured = [name for name in file.schema_arrow.names if name.startswith(("f_", "c_"))]
     images = _counts(connection, measured)
 
     for keys in _in_lots(images):

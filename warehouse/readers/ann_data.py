@@ -20,11 +20,15 @@ def other_export(table: Table) -> None:
     return None
 
 
+def position_columns(table: Table) -> tuple[str, str] | None:
+    return next((pair for pair in _POSITIONS if all(map(table.find, pair))), None)
+
+
 def layout(table: Table, source: CellSource) -> Layout:
     file = table.source
     if not isinstance(file, H5ad):
         raise StudyError(f"{table.label} is not an .h5ad file. Correct `format` in study.yml.")
-    found = next((pair for pair in _POSITIONS if all(map(table.find, pair))), (None, None))
+    found = position_columns(table) or (None, None)
     names = [source.x or found[0], source.y or found[1]]
     if not all(names):
         raise StudyError(

@@ -37,7 +37,7 @@ def position(image: Mapping[str, str], file_label: str, *, is_path: bool) -> Pos
     """`is_path`: the image's name is a vendor's, who writes the scan's whole path."""
     name = (bare_name(image["image"]) if is_path else image["image"]) or bare_name(file_label)
     # inForm writes row 0 and column 0 for a slide that is not a microarray.
-    grid = {} if image.get("slide") and image.get("row") == image.get("column") == "0" and is_path else image
+    grid = {} if "sector" in image and image.get("row") == image.get("column") == "0" else image
     cores = _cores({"spot": image.get("spot", "")}) + _cores({**grid, "spot": ""})
     files = [file_label, *file_names(file_label)]
     names = [image["image"], name, *files]

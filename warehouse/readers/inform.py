@@ -29,7 +29,7 @@ def other_export(table: Table) -> str | None:
         return None
     if (cell := table.find("Cell ID")) and "all" in map(fold, table.sample(cell)):
         return f"an inForm summary, with a row for each phenotype and tissue category. {advice}"
-    if table.find("Tissue Category") and not cell and not recognises(table):
+    if table.find("Tissue Category") and table.first("Region ID", "Number of Cells") and not cell:
         return f"an inForm table of tissue regions or scores. {advice}"
     return None
 

@@ -23,7 +23,7 @@ class Parquet:
 
     @cached_property
     def head(self) -> list[list[str]]:
-        with pq.ParquetFile(self._path) as file:
+        with pq.ParquetFile(self._path, pre_buffer=False) as file:
             first = next(file.iter_batches(HEAD_ROWS), None)
         rows = zip(*(column.to_pylist() for column in first.columns), strict=True) if first else []
         return [["" if value is None else str(value) for value in row] for row in rows]
@@ -31,7 +31,8 @@ class Parquet:
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         names = [self.header[position] for position in positions]
         done = 0
-        with pq.ParquetFile(self._path) as file:
+        # Buffering ahead would keep the whole file in memory.
+        with pq.ParquetFile(self._path, pre_buffer=False) as file:
             for batch in file.iter_batches(BATCH_ROWS, columns=names):
                 yield np.arange(len(batch)) + done + 1, [plain(batch[name]) for name in names]
                 done += len(batch)

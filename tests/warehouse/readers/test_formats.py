@@ -67,7 +67,7 @@ def test_consolidated_inform_in_microns(read):
     del columns["Phenotype"]
     columns |= {"Sample Name": "s.qptiff", "Annotation ID": ["s_[1,2]", "s_[3,4]", "s_[3,4]"]}
     columns |= {"Phenotype CD3": ["CD3+", "CD3+", "CD3-"], "Phenotype FoxP3": ["FoxP3+", "FoxP3-", "FoxP3+"]}
-    file, cells, features = read(columns, phenotypes={"Treg": "CD3+ FOXP3+"})
+    file, cells, features = read(columns, phenotypes={"Treg": ["CD3+", "FOXP3+"]})
     assert file.in_microns
     assert [image["image"] for image in file.images] == ["s_[1,2]", "s_[3,4]"]
     assert {"nucleus_area_um2", "phenotype_CD3", "phenotype_FoxP3"} <= set(features)
