@@ -61,7 +61,7 @@ class EndpointGuess:
 def endpoints(table: Table) -> dict[str, EndpointGuess]:
     """Overall survival, and each other endpoint for which both a time and a status are found."""
     values = _values(table)
-    times = [column for column, found in values.items() if _is_time(found)]
+    times = [column for column, found in values.items() if _is_time(column, found)]
     statuses = [column for column, found in values.items() if 0 < len(found) <= 12 and column not in times]
     found = {}
     for name, pattern in _OTHERS.items():
@@ -86,10 +86,10 @@ def _values(table: Table) -> dict[str, Counter[str]]:
     return {column: Counter(rows.text(column).drop_null().to_pylist()) for column in columns}
 
 
-def _is_time(values: Counter[str]) -> bool:
+def _is_time(column: str, values: Counter[str]) -> bool:
     numbers, others = count_numbers(list(values))
     is_code = len(values) <= 6 and all(re.fullmatch(r"\d(\.0)?", value) for value in values)
-    return numbers > others and not is_code
+    return numbers > others and (not is_code or (_unit(column) is not None and not values.keys() <= {"0", "1"}))
 
 
 def _unit(column: str) -> str | None:
