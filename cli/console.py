@@ -20,7 +20,9 @@ def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[st
     found = rows(
         connection,
         """
-        select model_comparison.*, plugin, scheme, is_first_fold_only
+        select model_comparison.*, plugin, scheme, is_first_fold_only,
+            run_id in (select run_id from run_folds where is_fitted)
+            or count(*) over (partition by runs.model, model_comparison.endpoint, cohort) > 1 as is_of_one_endpoint
         from model_comparison join runs using (run_id)
         join (select distinct cohort, cohort_order from patients) using (cohort)
         order by cohort_order, plugin != 'stage', finished_at_utc
@@ -28,7 +30,7 @@ def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[st
     )
     endpoints = list(dict.fromkeys(name for entry in study.config.clinical for name in entry.endpoints))
     for row in found:
-        is_own = row["trained_on"] == row["endpoint"]
+        is_own = not row.pop("is_of_one_endpoint") or row["trained_on"] == row["endpoint"]
         row["model"] += "" if is_own else f" (trained on {row['trained_on']})"
         row["model"] += " (first fold only)" if row["is_first_fold_only"] else ""
     return sorted(found, key=lambda row: endpoints.index(row["endpoint"]))

@@ -11,6 +11,7 @@ import joblib
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from cli.report import style
 from warehouse.progress import progress
@@ -18,6 +19,7 @@ from warehouse.storage import file_digest, replacing
 
 FORMATS = ("svg", "png")
 _FEWEST_FOR_WORKERS = 12
+_LABEL_INCHES = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Drawing:
 def save(figure: Figure, target: Path, *, is_simulated: bool) -> None:
     if is_simulated:
         figure.text(0.995, 0.005, "Simulated data", ha="right", va="bottom", size="x-small", color=style.GREY)
+        if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
+            margin = _LABEL_INCHES / figure.get_figheight()
+            engine.set(rect=(0, margin, 1, 1 - margin))
     # Working out the layout is most of the cost, so it is done once for both formats.
     if engine := figure.get_layout_engine():
         engine.execute(figure)
