@@ -27,6 +27,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.build
 	$(BIN)/python -m benchmarks.spatial_join
 	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.signature
+	$(BIN)/python -m benchmarks.framelets
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

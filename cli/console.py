@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import json
 from itertools import groupby
 from typing import Any
 
@@ -94,6 +95,13 @@ def print_cohort(study: Study) -> None:
                 connection, "select count_if(stage_disagrees) as n from patients having bool_or(stage_disagrees)"
             )
         ]
+        lines += [
+            "Left out of the spatial features, as the panel is past their limit: {n:,} cell features. See "
+            "spatial_channels; those listed first in study.yml are kept.".format(**row)
+            for row in rows(
+                connection, "select count_if(unused_because = 'past the limit') as n from spatial_channels having n > 0"
+            )
+        ]
     print("\n".join(lines))
 
 
@@ -107,13 +115,32 @@ def print_results(study: Study) -> None:
             print("  " + " ".join(wording.verdict(row)))
 
 
+def print_search(study: Study, model: str, endpoint: str) -> None:
+    query = """
+        select repeat, fold, count(*), count_if(status != 'complete'), any_value(settings) filter (is_chosen)
+        from tuning_trials where is_current and model = ? and endpoint = ? group by all order by fold is null, 1, 2
+    """
+    print(f"\nSettings that {model} chose, each without its fold's test patients:")
+    with study.connect() as connection:
+        for repeat, fold, trials, stopped, settings in connection.execute(query, [model, endpoint]).fetchall():
+            place = f"repeat {repeat}, fold {fold}" if fold else "final model"
+            chosen = ", ".join(f"{key}={value}" for key, value in json.loads(settings).items())
+            print(f"  {place}: {chosen} ({trials} trials, {stopped} stopped early)")
+
+
 def print_models() -> None:
+    from models_ml.extraction import EXTRACTORS
     from models_ml.registry import PLUGINS
 
-    for settings, names in groupby(PLUGINS, lambda name: PLUGINS[name].Settings):
+    plugins: dict[str, Any] = PLUGINS | {f"{name} (extractor)": kind for name, kind in EXTRACTORS.items()}
+    for settings, names in groupby(plugins, lambda name: plugins[name].Settings):
         for name in names:
-            print(f"{name}: {(PLUGINS[name].__doc__ or '').splitlines()[0]}")
+            print(f"{name}: {(plugins[name].__doc__ or '').strip().splitlines()[0]}")
         for key, field in settings.model_fields.items():
-            default = "" if field.default is None else str(field.default).lower()
-            print(f"    {f'{key}={default}':<26}{field.description}")
+            is_blank = field.default is None or field.is_required()
+            default = "" if is_blank else str(getattr(field.default, "name", field.default)).lower()
+            if key != "plugin_code":
+                print(f"    {f'{key}={default}':<25} {field.description or ''}")
+        if space := getattr(plugins[name], "space", None):
+            print("    `tune` searches " + ", ".join(f"{key}={text}" for key, text in space.items()))
         print()

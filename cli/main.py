@@ -1,6 +1,5 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
-import logging
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cli.messages import show_messages
 from warehouse.errors import StudyError
 
 if TYPE_CHECKING:
@@ -23,6 +23,9 @@ app = typer.Typer(
 
 StudyFolder = Annotated[Path, typer.Option("--study", metavar="DIR", help="The study's folder.")]
 EndpointName = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the first in study.yml.")]
+Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Repeatable.")]
+FirstFold = Annotated[bool, typer.Option("--first-fold", help="One 64/16/20 split only.")]
+TrainedModel = Annotated[str, typer.Argument(metavar="[MODEL]", help="A trained model's name, or a run's ID.")]
 HERE = Path()
 
 
@@ -71,20 +74,98 @@ def build(study: StudyFolder = HERE) -> None:
 def train(
     models: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...", help="Default: gin-topk.")] = None,
     endpoint: EndpointName = None,
-    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Repeatable.")] = None,
-    first_fold: Annotated[bool, typer.Option("--first-fold", help="One 64/16/20 split only.")] = False,
+    settings: Overrides = None,
+    first_fold: FirstFold = False,
     study: StudyFolder = HERE,
 ) -> None:
     """Cross-validate models, then refresh the marts."""
     from cli import workflow
 
-    overrides = {"first_fold_only": "true"} if first_fold else {}
-    for setting in settings or []:
-        key, _, value = setting.partition("=")
-        if not value:
-            raise StudyError(f"--set takes KEY=VALUE, such as width=64, not {setting!r}.")
-        overrides[key.strip()] = value.strip()
-    workflow.train(_open(study), models or [], endpoint, overrides)
+    workflow.train(_open(study), models or [], endpoint, _overrides(settings, first_fold))
+
+
+@app.command()
+def tune(
+    model: Annotated[str, typer.Argument(metavar="[MODEL]")] = "gin-topk",
+    endpoint: EndpointName = None,
+    trials: Annotated[int, typer.Option(metavar="N", help="In each fold.")] = 20,
+    search: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=RANGE", help="Such as radius_um=10..40, 'width=[32,64]' or 'penalty=log 1..100'."),
+    ] = None,
+    settings: Overrides = None,
+    first_fold: FirstFold = False,
+    study: StudyFolder = HERE,
+) -> None:
+    """Search a model's settings inside each fold, and store it as MODEL-tuned."""
+    from cli import workflow
+
+    ranges = _pairs(search, "--search", "ratio=0.3..0.8")
+    workflow.tune(_open(study), model, endpoint, _overrides(settings, first_fold), ranges, trials)
+
+
+@app.command()
+def explain(
+    model: TrainedModel = "signature",
+    patient: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Draw their tissue's risk. Repeatable.")
+    ] = None,
+    endpoint: EndpointName = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Show which features drive a model, and where a patient's risk lies."""
+    from cli import analyses
+
+    analyses.explain(_open(study), model, endpoint, patient or [])
+
+
+@app.command()
+def ablate(
+    model: TrainedModel = "signature",
+    seeds: Annotated[int, typer.Option(min=1, max=100, metavar="N")] = 5,
+    endpoint: EndpointName = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Retrain a model without each marker, and with the cells shuffled."""
+    from cli import analyses
+
+    analyses.ablate(_open(study), model, endpoint, seeds)
+
+
+@app.command()
+def framelets(
+    feature: Annotated[list[str] | None, typer.Option(metavar="NAME", help="To map. Repeatable.")] = None,
+    image: Annotated[list[str] | None, typer.Option(metavar="ID", help="Default: three typical survivors'.")] = None,
+    levels: Annotated[int, typer.Option(min=1, max=6, metavar="N", help="High-pass bands.")] = 2,
+    endpoint: EndpointName = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Split the cell features into low- and high-pass bands."""
+    from cli import analyses
+
+    analyses.framelets(_open(study), endpoint, feature or [], image or [], levels)
+
+
+@app.command()
+def predict(
+    model: TrainedModel = "signature",
+    cells: Annotated[str | None, typer.Option(metavar="GLOB", help="The new cell tables. Quote a pattern.")] = None,
+    samples: Annotated[str | None, typer.Option(metavar="FILE", help="Whose each new image is.")] = None,
+    microns_per_pixel: Annotated[
+        float | None, typer.Option(min=1e-6, metavar="X", help="Default: the study's.")
+    ] = None,
+    clinical: Annotated[str | None, typer.Option(metavar="FILE", help="Their stage and covariates.")] = None,
+    features: Annotated[list[str] | None, typer.Option(metavar="SET=FILE", help="Or a score's. Repeatable.")] = None,
+    output: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: a CSV file in predictions/.")] = None,
+    endpoint: EndpointName = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Score new patients with a run's final model."""
+    from cli import analyses
+    from models_ml.newcomers import NewFiles
+
+    files = NewFiles(cells, samples, clinical, _pairs(features, "--features", "genes=new.csv"), microns_per_pixel)
+    analyses.predict(_open(study), model, endpoint, files, output)
 
 
 @app.command()
@@ -117,7 +198,9 @@ def sql(
 def models(study: StudyFolder = HERE) -> None:
     """List the models and their settings."""
     from cli.console import print_models
+    from models_ml.outside import load_plugins
 
+    load_plugins(study if (study / "study.yml").exists() else None)
     print_models()
 
 
@@ -129,6 +212,20 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000, study: Study
     serve(_open(study), port)
 
 
+def _pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts or []:
+        key, _, value = text.partition("=")
+        if not value.strip():
+            raise StudyError(f"{option} takes KEY=VALUE, such as {example}, not {text!r}.")
+        pairs[key.strip()] = value.strip()
+    return pairs
+
+
+def _overrides(settings: list[str] | None, first_fold: bool) -> dict[str, str]:
+    return ({"first_fold_only": "true"} if first_fold else {}) | _pairs(settings, "--set", "width=64")
+
+
 def _open(folder: Path) -> "Study":
     from warehouse.study import Study
 
@@ -136,10 +233,7 @@ def _open(folder: Path) -> "Study":
 
 
 def main() -> None:
-    log = logging.getLogger("oncomart")
-    log.addHandler(logging.StreamHandler(sys.stdout))
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    show_messages()
     try:
         app()
     except StudyError as error:

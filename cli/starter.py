@@ -65,7 +65,7 @@ def start_study(folder: Path, clinical: Path, cells: str | None) -> None:
         labels = match_files(Path.cwd(), cells, {clinical.resolve()})
         with open_cells(Path(labels[0]), labels[0], CellSource(path=cells)) as table:
             _describe_cells(draft, table, _from_study(folder, Path(cells)), labels, patients)
-        models += ["composition", "gin-topk"]
+        models += ["composition", "signature"]
     draft.lines += _SETTINGS.splitlines()
     draft.add("models", models, "`oncomart models` lists them all, with their settings")
 

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from cli import console
-from cli.building import build
+from cli import building, console
 from models_ml import planning
+from models_ml.extraction import run_extractors
+from models_ml.outside import load_plugins
 from models_ml.registry import Choice
 from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json
@@ -14,8 +16,20 @@ from warehouse.study import Study
 log = logging.getLogger("oncomart")
 
 
+def build(study: Study) -> bool:
+    """False if the warehouse was up to date."""
+    run_extractors(study)
+    return building.build(study)
+
+
+def prepare(study: Study) -> None:
+    load_plugins(study.root)
+    build(study)
+
+
 def build_with_scores(study: Study) -> None:
     """An imported score is data, not training, so a build gives it its run."""
+    load_plugins(study.root)
     build_and_describe(study)
     endpoint = planning.pick_endpoint(study.config, None)
     if scores := planning.out_of_date(study, planning.imported_scores(study.config), endpoint):
@@ -28,8 +42,21 @@ def build_and_describe(study: Study) -> None:
     console.print_cohort(study)
 
 
-def train(study: Study, names: Sequence[str], endpoint: str | None, overrides: Mapping[str, str]) -> None:
-    choices = planning.named_models(study.config, names, overrides)
+def train(study: Study, names: Sequence[str], endpoint: str | None, overrides: Mapping[str, Any]) -> None:
+    load_plugins(study.root)
+    _train(study, planning.named_models(study.config, names, overrides), endpoint)
+
+
+def tune(
+    study: Study, name: str, endpoint: str | None, overrides: Mapping[str, Any], search: Mapping[str, str], trials: int
+) -> None:
+    load_plugins(study.root)
+    choice = planning.tuned_model(study.config, name, overrides, search, trials)
+    _train(study, [choice], endpoint)
+    console.print_search(study, choice.name, planning.pick_endpoint(study.config, endpoint))
+
+
+def _train(study: Study, choices: Sequence[Choice], endpoint: str | None) -> None:
     endpoint = planning.pick_endpoint(study.config, endpoint)
     if build(study):
         console.print_cohort(study)
@@ -38,6 +65,7 @@ def train(study: Study, names: Sequence[str], endpoint: str | None, overrides: M
 
 
 def run(study: Study, endpoint: str | None) -> None:
+    load_plugins(study.root)
     choices = planning.listed_models(study.config)
     endpoint = planning.pick_endpoint(study.config, endpoint)
     build_and_describe(study)
@@ -54,7 +82,7 @@ def run(study: Study, endpoint: str | None) -> None:
 
 
 def report(study: Study) -> None:
-    build(study)
+    prepare(study)
     _write_report(study, {})
 
 

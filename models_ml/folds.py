@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from models_ml.patients import Patients, Sample
-from models_ml.plugin import Fold, Model, Prediction, Predictor
+from models_ml.plugin import Fold, Model, Prediction, Predictor, TrialRunner, untracked
 from models_ml.scale import Scale, learn_scale
 from models_ml.study_data import StudyData
 from warehouse.errors import StudyError, listing
@@ -45,18 +45,22 @@ class FoldRunner:
         self.folds = list(self.roles)[: 1 if predictor.settings.first_fold_only else None]
 
     def run(
-        self, repeat: int, fold: int, on_epoch: Callable[[int, dict[str, float]], None] = lambda *_: None
+        self,
+        repeat: int,
+        fold: int,
+        on_epoch: Callable[[int, dict[str, float]], None] = lambda *_: None,
+        run_trial: TrialRunner = untracked,
     ) -> FoldResult:
         roles = self.roles[repeat, fold]
         sample = self._sample(roles.index[roles != "test"])
         validation_ids = roles.index[roles == "validation"]
-        model = self._predictor.fit(Fold(sample, validation_ids, self._seed_of(repeat, fold), on_epoch))
+        model = self._predictor.fit(Fold(sample, validation_ids, self._seed_of(repeat, fold), on_epoch, run_trial))
         return self._apply(model, sample, roles.index[roles == "test"], validation_ids)
 
-    def finalise(self, fold_models: Sequence[Model]) -> FoldResult:
+    def finalise(self, fold_models: Sequence[Model], run_trial: TrialRunner = untracked) -> FoldResult:
         """The final model, applied to patients outside the folds. It validates on the first fold's test patients."""
         sample = self._sample(self._first.index)
-        everyone = Fold(sample, self._first.index[self._first == "test"], self._seed_of(0, 0))
+        everyone = Fold(sample, self._first.index[self._first == "test"], self._seed_of(0, 0), run_trial=run_trial)
         model = self._predictor.finalise(everyone, fold_models)
         return self._apply(model, sample, self._data.external_ids.intersection(self.eligible), sample.patients.ids[:0])
 
@@ -67,10 +71,10 @@ class FoldRunner:
         return int(digest([self._seed, int(repeat), int(fold)])[:7], 16)
 
     def _apply(self, model: Model, sample: Sample, ids: pd.Index, unseen_ids: pd.Index) -> FoldResult:
-        own = _predict(model, sample.patients).scores
+        own = checked_prediction(model, sample.patients).scores
         scale = learn_scale(own.to_numpy(), is_fitted=model.is_fitted)
         nobody = Prediction(pd.Series(index=ids, dtype=float))
-        held_out = _predict(model, self._data.patients.only(ids)) if len(ids) else nobody
+        held_out = checked_prediction(model, self._data.patients.only(ids)) if len(ids) else nobody
         return FoldResult(model, scale, held_out, own[unseen_ids] if model.memorises else own)
 
 
@@ -81,7 +85,7 @@ def _leave_one_out(first: pd.Series) -> dict[tuple[int, int], pd.Series]:
     return {(1, fold): others.mask(first.index == patient, "test") for fold, patient in enumerate(first.index, start=1)}
 
 
-def _predict(model: Model, patients: Patients) -> Prediction:
+def checked_prediction(model: Model, patients: Patients) -> Prediction:
     prediction = model.predict(patients)
     scores = prediction.scores.reindex(patients.ids).astype(float)
     if not np.isfinite(scores).all():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from models_ml.registry import PLUGINS, Choice, choose, plugin_class
 from warehouse.config import Config, ModelRequest
@@ -27,7 +28,7 @@ def imported_scores(config: Config) -> list[Choice]:
     return [_resolve(config, ModelRequest(name=name)) for name in dict.fromkeys(score.name for score in config.scores)]
 
 
-def named_models(config: Config, names: Sequence[str], overrides: Mapping[str, str]) -> list[Choice]:
+def named_models(config: Config, names: Sequence[str], overrides: Mapping[str, Any]) -> list[Choice]:
     """Each with its settings in study.yml, and over those, the overrides that it knows."""
     requests = [_as_plugin(config, _listed(config, name)) for name in dict.fromkeys(names or [DEFAULT_MODEL])]
     known = [plugin_class(request.name).Settings.model_fields for request in requests]
@@ -35,16 +36,28 @@ def named_models(config: Config, names: Sequence[str], overrides: Mapping[str, s
         if not any(key in fields for fields in known):
             choices = (name for fields in known for name in fields)
             raise StudyError(f"There is no setting {key!r}. {suggestion(key, choices)}")
-    values = {key: _typed(text) for key, text in overrides.items()}
+    values = {key: _typed(value) if isinstance(value, str) else value for key, value in overrides.items()}
     return [
         _resolve(config, request.model_copy(update={key: value for key, value in values.items() if key in fields}))
         for request, fields in zip(requests, known, strict=True)
     ]
 
 
+def tuned_model(
+    config: Config, name: str, overrides: Mapping[str, Any], search: Mapping[str, str], trials: int
+) -> Choice:
+    """The search covers the plugin's own space, less what `overrides` fixes, and with `search` put over it."""
+    (inner,) = named_models(config, [name], overrides)
+    space = {key: text for key, text in inner.predictor.space.items() if key not in overrides} | dict(search)
+    if not space:
+        raise StudyError(f"{inner.name} has nothing left to search. Name a setting: --search KEY=LOW..HIGH.")
+    settings = {"model": inner.request, "search": space, "trials": trials}
+    return choose("tuned", settings | {"first_fold_only": inner.predictor.settings.first_fold_only})
+
+
 def _typed(text: str) -> str | list[str]:
     """A list is typed as [a, b]."""
-    return [item.strip() for item in text[1:-1].split(",") if item.strip()] if text[0] + text[-1] == "[]" else text
+    return [item.strip() for item in text[1:-1].split(",") if item.strip()] if text[:1] + text[-1:] == "[]" else text
 
 
 def _listed(config: Config, name: str) -> ModelRequest:
@@ -81,10 +94,16 @@ def _resolve(config: Config, request: ModelRequest, within: Sequence[str] = ()) 
             have = f"The study has {listing(sets)}" if sets else "Add `features:` to study.yml"
             raise StudyError(f"State which `features` the model {choice.name!r} is to use. {have}.")
         settings["features"] = sets
-    for place, part in enumerate(map(ModelRequest.model_validate, settings.get("scores", []))):
+
+    def resolved(stated: Mapping[str, Any]) -> dict[str, Any]:
+        part = ModelRequest.model_validate(stated)
         is_only_named = not part.settings and not part.alias
-        inner = _resolve(config, _listed(config, part.name) if is_only_named else part, [*within, choice.name])
-        settings["scores"][place] = inner.settings | {"name": inner.plugin, "as": inner.name}
+        return _resolve(config, _listed(config, part.name) if is_only_named else part, [*within, choice.name]).request
+
+    if choice.plugin == "nomogram":
+        settings["scores"] = list(map(resolved, settings["scores"]))
+    if choice.plugin == "tuned":
+        settings["model"] = resolved(settings["model"])
     return choose(choice.plugin, settings, choice.name)
 
 
@@ -99,7 +118,7 @@ def with_baselines(study: Study, choices: Sequence[Choice], endpoint: str) -> li
     with study.connect() as connection:
         has_stage = connection.sql("select count(stage_basis) > 0 from patients").fetchall()[0][0]
     wanted = ["stage"] if has_stage else []
-    wanted += ["composition"] if study.config.cells and any("graphs" in c.predictor.inputs for c in choices) else []
+    wanted += ["composition"] if study.config.cells and any(choice.predictor.uses_cells for choice in choices) else []
     there = {*_current_settings(study, endpoint), *(choice.name for choice in choices)}
     missing = [name for name in wanted if name not in there]
     return [*(named_models(study.config, missing, {}) if missing else []), *choices]

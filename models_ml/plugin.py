@@ -1,10 +1,10 @@
 """The interface of a model plugin."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 from pydantic import Field
@@ -20,6 +20,23 @@ class Settings(Section):
 
 
 @dataclass(frozen=True)
+class Trial:
+    """One try of a search: its loss at each epoch or inner fold, and whether it was complete, pruned or failed."""
+
+    losses: list[float]
+    status: str
+    note: str | None = None
+
+
+TrialRunner = Callable[[int, Mapping[str, Any], Callable[[], Trial]], Trial]
+"""Given a trial's number, its settings and how to run it: runs and tracks it, or recalls its result."""
+
+
+def untracked(number: int, settings: Mapping[str, Any], run: Callable[[], Trial]) -> Trial:
+    return run()
+
+
+@dataclass(frozen=True)
 class Fold:
     """All that a plugin may learn from. The held-out patients are not in it."""
 
@@ -28,6 +45,7 @@ class Fold:
     """The patients of `sample` that are set aside for stopping early or weighing parts."""
     seed: int
     on_epoch: Callable[[int, dict[str, float]], None] = lambda epoch, metrics: None
+    run_trial: TrialRunner = untracked
 
     @property
     def train_ids(self) -> pd.Index:
@@ -57,6 +75,10 @@ class Model(ABC):
         """A linear model's formula, as `Design.terms` gives it."""
         return pd.DataFrame()
 
+    def tile_risks(self, patients: Patients) -> pd.Series | None:
+        """For a model of tiles: each one's score, by tile ID, from which a map is drawn."""
+        return None
+
     @abstractmethod
     def predict(self, patients: Patients) -> Prediction: ...
 
@@ -74,6 +96,10 @@ class Predictor(ABC, Generic[S]):
     Settings: ClassVar[type[Settings]] = Settings
     missing_values: ClassVar[str] = ""
     """Its rule, as sentences for the report's methods."""
+    space: ClassVar[Mapping[str, str]] = {}
+    """What `tune` searches: for each setting `0.2..0.8`, `log 1e-4..1e-2` or `[32, 64]`."""
+    stops_early: ClassVar[bool] = False
+    """Whether `fit` reports a `validation_loss` for each epoch, and the final model is the folds' ensemble."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -87,6 +113,14 @@ class Predictor(ABC, Generic[S]):
     def scheme(self) -> str | None:
         """The labels that it classifies by, if any."""
         return None
+
+    @property
+    def uses_cells(self) -> bool:
+        return not {"graphs", "features/spatial", "features/composition"}.isdisjoint(self.inputs)
+
+    def default_name(self, plugin: str) -> str:
+        """A ternary network stands beside the binary one instead of replacing it."""
+        return f"{plugin}-ternary" if self.scheme == "ternary" else plugin
 
     @abstractmethod
     def eligible(self, patients: Patients) -> pd.Index:

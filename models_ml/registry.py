@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from models_ml.plugin import Predictor
-from models_ml.predictors import baselines, cell_graph, fixed, lasso, nomogram
+from models_ml.predictors import baselines, cell_graph, fixed, graph_cox, lasso, nomogram, signature, tuned
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
 
@@ -13,6 +13,8 @@ PLUGINS: dict[str, type[Predictor]] = {
     "stage": baselines.Stage,
     "clinical": baselines.Clinical,
     "composition": baselines.Composition,
+    "signature": signature.Signature,
+    "contacts": signature.Contacts,
     "lasso-cox": lasso.LassoCox,
     "nomogram": nomogram.Nomogram,
     "imported": fixed.Imported,
@@ -20,6 +22,8 @@ PLUGINS: dict[str, type[Predictor]] = {
     "gin-sag": cell_graph.GinSag,
     "gcn-topk": cell_graph.GcnTopK,
     "gcn-sag": cell_graph.GcnSag,
+    "graph-cox": graph_cox.GraphCox,
+    "tuned": tuned.Tuned,
 }
 
 
@@ -35,6 +39,11 @@ class Choice:
     def settings(self) -> dict[str, Any]:
         return self.predictor.settings.model_dump(mode="json", by_alias=True)
 
+    @property
+    def request(self) -> dict[str, Any]:
+        """As an entry of `models` in study.yml."""
+        return self.settings | {"name": self.plugin, "as": self.name}
+
 
 def plugin_class(plugin: str) -> type[Predictor]:
     if plugin not in PLUGINS:
@@ -45,6 +54,4 @@ def plugin_class(plugin: str) -> type[Predictor]:
 def choose(plugin: str, settings: Mapping[str, Any], alias: str | None = None) -> Choice:
     kind = plugin_class(plugin)
     predictor = kind(parse_settings(kind.Settings, settings, f"Model {alias or plugin}"))
-    # A ternary network stands beside the binary one instead of replacing it.
-    default = f"{plugin}-ternary" if predictor.scheme == "ternary" else plugin
-    return Choice(alias or default, plugin, predictor)
+    return Choice(alias or predictor.default_name(plugin), plugin, predictor)

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from models_ml.folds import FoldResult, FoldRunner
 from models_ml.registry import Choice
 from models_ml.tracking import Tracker
+from models_ml.trials import TrialLog
 from warehouse import run_files
 from warehouse.statistics.concordance import harrell_c
 from warehouse.storage import replacing
@@ -23,6 +24,10 @@ _LEAVE_ONE_OUT_BLOCK = 50
 Key = tuple[int, int]
 
 
+def fold_folder(run: Path, repeat: int, fold: int) -> Path:
+    return run / "folds" / f"repeat_{repeat}_fold_{fold}"
+
+
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
@@ -32,12 +37,15 @@ class RunFolder:
     outcomes: pd.DataFrame
     tracker: Tracker
 
+    @property
+    def _trials(self) -> TrialLog:
+        return TrialLog(self.path, self.run_id, self.tracker)
+
     def complete(self) -> None:
         folds = self.runner.folds
         size = _LEAVE_ONE_OUT_BLOCK if self.runner.is_leave_one_out else 1
         blocks = {
-            self.path / "folds" / "repeat_{}_fold_{}".format(*folds[start]): folds[start : start + size]
-            for start in range(0, len(folds), size)
+            fold_folder(self.path, *folds[start]): folds[start : start + size] for start in range(0, len(folds), size)
         }
         done = sum(len(keys) for folder, keys in blocks.items() if folder.exists())
         if done:
@@ -50,9 +58,10 @@ class RunFolder:
         final = self.path / "final"
         models = [self.choice.predictor.load(folder / "model") for folder in blocks if (folder / "model").exists()]
         with replacing(final) as partial:
-            self._store({(1, None): self.runner.finalise(models)}, partial)
+            self._store({(1, None): self.runner.finalise(models, self._trials.of_fold(1, None))}, partial)
         for name in run_files.SCHEMAS:
             run_files.join_outputs([*blocks, final], self.path, name)
+        self._trials.write_table()
         self.tracker.log_folder(self.run_id, final / "model", "model")
 
     def _run_block(self, keys: list[Key], folder: Path, bar: tqdm) -> None:
@@ -68,7 +77,7 @@ class RunFolder:
         with tracker.running(child), replacing(folder) as partial:
             results: dict[tuple[int, int | None], FoldResult] = {}
             for key in keys:
-                results[key] = self.runner.run(*key, on_epoch)
+                results[key] = self.runner.run(*key, on_epoch, self._trials.of_fold(*key))
                 bar.update()
             self._store(results, partial)
             if len(keys) == 1:

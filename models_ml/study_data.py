@@ -49,7 +49,7 @@ def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str]
     )
     ids = roles.index
     tables = {
-        name: _table(connection, name).reindex(ids) for name in inputs if not name.startswith(("graphs", "labels/"))
+        name: load_table(connection, name).reindex(ids) for name in inputs if not name.startswith(("graphs", "labels/"))
     }
     outcomes = connection.execute(
         """
@@ -72,7 +72,7 @@ def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str]
     )
 
 
-def _table(connection: duckdb.DuckDBPyConnection, name: str) -> pd.DataFrame:
+def load_table(connection: duckdb.DuckDBPyConnection, name: str) -> pd.DataFrame:
     if name == "stage":
         return _stage(connection)
     if name == "covariates":

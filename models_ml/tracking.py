@@ -70,6 +70,9 @@ class Tracker:
         known = {key: value for key, value in metrics.items() if value is not None and math.isfinite(value)}
         self._client.log_batch(run_id, metrics=[Metric(key, value, now, step) for key, value in known.items()])
 
+    def tag(self, run_id: str, key: str, value: str) -> None:
+        self._client.set_tag(run_id, key, value)
+
     def log_folder(self, run_id: str, folder: Path, name: str) -> None:
         self._client.log_artifacts(run_id, str(folder), name)
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from models_ml.folds import FoldRunner
+from models_ml.panel import PANEL_FILE, describe_panel
 from models_ml.registry import Choice
 from models_ml.run_folder import RunFolder
 from models_ml.study_data import input_fingerprints, load_study_data
@@ -20,8 +21,10 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
     with study.connect() as connection:
         inputs = input_fingerprints(connection, predictor, endpoint)
         if predictor.scheme:
-            require_enough_labels(connection, endpoint, predictor.scheme, choice.settings.get("fewest_per_class", 1))
+            fewest = choice.settings.get("model", choice.settings).get("fewest_per_class", 1)
+            require_enough_labels(connection, endpoint, predictor.scheme, fewest)
         data = load_study_data(connection, predictor.inputs, endpoint)
+        panel = describe_panel(connection, predictor, data)
     runner = FoldRunner(predictor, data, study.config.validation.seed)
     manifest = {
         "format": FORMAT_VERSION,
@@ -50,6 +53,7 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
             write_json(work / run_files.MANIFEST, {"run_id": run_id})
         with tracker.running(run_id):
             RunFolder(work, run_id, choice, runner, data.outcomes, tracker).complete()
+            write_json(work / PANEL_FILE, panel)
             finished_at = datetime.now(UTC).replace(tzinfo=None).isoformat()
             write_json(work / run_files.MANIFEST, manifest | {"run_id": run_id, "finished_at": finished_at})
             study.runs.mkdir(exist_ok=True)

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import quote
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -314,12 +315,27 @@ class ModelRequest(BaseModel):
         return dict(self.model_extra or {})
 
 
+class ExtractorRequest(ModelRequest):
+    """An extractor plugin and its files. It makes the feature set `as`, or else one of its own name."""
+
+    path: str
+
+    @property
+    def feature_set(self) -> str:
+        return self.alias or self.name
+
+    @property
+    def table(self) -> str:
+        return f".oncomart/extracted/{quote(self.feature_set, safe='')}.parquet"
+
+
 class Config(Section):
     title: str | None = None
     simulated: bool = False
     clinical: Annotated[Many[Cohort], Field(min_length=1)]
     cells: Many[CellSource] = []
     features: Many[FeatureSource] = []
+    extractors: Many[ExtractorRequest] = []
     scores: Many[ScoreSource] = []
     graphs: Graphs = Graphs()
     labels: Labels = Labels()
@@ -328,14 +344,22 @@ class Config(Section):
     models: Many[ModelRequest] = []
 
     @model_validator(mode="after")
+    def _extracted_tables_are_features(self) -> Self:
+        for each in self.extractors:
+            if each.feature_set in [source.name for source in self.features]:
+                raise ValueError(f"two feature sets are called {each.feature_set!r}. Name the extractor's with `as:`.")
+            self.features.append(FeatureSource(name=each.feature_set, path=each.table, patient="patient_id"))
+        return self
+
+    @model_validator(mode="after")
     def _cohorts_fit_together(self) -> Self:
         names = [cohort.cohort for cohort in self.clinical]
         if len(set(names)) < len(names):
             raise ValueError("give each `clinical` entry its own `cohort` name.")
         if not self.endpoints:
             raise ValueError("at least one `clinical` entry must have the role `development`.")
-        if self.cells and "composition" in [source.name for source in self.features]:
-            raise ValueError("the feature set `composition` is made from the cells. Give yours another name.")
+        if self.cells and (taken := {"composition", "spatial"} & {source.name for source in self.features}):
+            raise ValueError(f"the feature set `{min(taken)}` is made from the cells. Give yours another name.")
         sources: list[CellSource | PatientTable] = [*self.cells, *self.features, *self.scores]
         for source in sources:
             if source.cohort and source.cohort not in names:

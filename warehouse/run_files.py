@@ -1,6 +1,7 @@
 """The files of a finished training run. They are the record; the warehouse is rebuilt from them."""
 
 import json
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warehouse.errors import StudyError
-from warehouse.storage import read_json, replacing
+from warehouse.storage import read_json, remove, replacing
 from warehouse.study import Study, require_known_format
 from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, Schema, typed
 
@@ -29,6 +30,18 @@ SCHEMAS: dict[str, Schema] = {
     | {"term_order": INTEGER, "variable": TEXT, "level": TEXT}
     | dict.fromkeys(["coefficient", "standardised", "centre", "low", "high"], NUMBER),
     "tiles": _FOLD | {"patient_id": TEXT, "tile_id": TEXT, "p_short": NUMBER, "p_medium": NUMBER, "p_long": NUMBER},
+}
+# What only some runs have, or what `ablate`, `framelets` and `predict` keep in folders of their own beside the runs.
+RECORDS: dict[str, Schema] = {
+    "trials": {"run_id": TEXT}
+    | _FOLD
+    | {"trial": INTEGER, "settings": TEXT, "status": TEXT, "steps": INTEGER, "loss": NUMBER},
+    "ablation": {"run_id": TEXT, "kind": TEXT, "marker": TEXT, "seed": INTEGER}
+    | dict.fromkeys(["c_index", "change_low", "change_high"], NUMBER),
+    "framelets": dict.fromkeys(["fingerprint", "patient_id", "image_id", "feature", "band"], TEXT)
+    | {"cells": INTEGER, "energy": NUMBER},
+    "predictions": dict.fromkeys(["batch_id", "run_id", "predicted_at", "patient_id"], TEXT)
+    | {"score": NUMBER, "risk": NUMBER, "risk_group": TEXT, "flags": TEXT, "note": TEXT},
 }
 _RUNS: Schema = {
     "run_id": TEXT,
@@ -75,6 +88,31 @@ def read_outputs(study: Study, name: str) -> pa.Table:
             raise _damaged(folder / f"{name}.parquet", error) from None
         parts.append(table.append_column("run_id", pa.repeat(read_manifest(folder)["run_id"], len(table))))
     return pa.concat_tables(parts)
+
+
+def read_records(study: Study, name: str) -> pa.Table:
+    parts = [typed(pd.DataFrame(), RECORDS[name])]
+    for path in sorted(study.runs.glob(f"[!.]*/{name}.parquet")):
+        try:
+            parts.append(pq.read_table(path, schema=pa.schema(RECORDS[name])))
+        except (OSError, pa.ArrowException) as error:
+            raise _damaged(path, error) from None
+    return pa.concat_tables(parts)
+
+
+def write_record(folder: Path, name: str, frame: pd.DataFrame) -> None:
+    with replacing(folder / f"{name}.parquet") as partial:
+        pq.write_table(typed(frame, RECORDS[name]), partial)
+
+
+def add_record(study: Study, name: str, frame: pd.DataFrame, subject: str) -> None:
+    """In a new folder, by which the next build notices it. It replaces an earlier record of the same subject."""
+    with study.lock():
+        earlier = list(study.runs.glob(f"{name}-{subject}-*"))
+        with replacing(study.runs / f"{name}-{subject}-{uuid.uuid4().hex[:8]}") as partial:
+            write_record(partial, name, frame)
+        for folder in earlier:
+            remove(folder)
 
 
 def write_output(folder: Path, name: str, frame: pd.DataFrame) -> None:

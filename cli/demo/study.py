@@ -31,6 +31,7 @@ models:
   - stage
   - clinical
   - composition
+  - signature
   # Narrower and quicker to learn than the paper's, so that the demo takes minutes on a laptop.
   - {{name: gin-topk, width: 64, batch_size: 64, learning_rate: 0.001, epochs: 60}}
 """

@@ -18,6 +18,7 @@ from cli.report import (
     comparison,
     cox,
     data_quality,
+    drivers,
     final_models,
     horizons,
     kaplan_meier,
@@ -27,6 +28,7 @@ from cli.report import (
     style,
     subgroups,
     tissue,
+    tissue_maps,
     treatment,
 )
 from cli.report.figures import draw_all
@@ -46,6 +48,8 @@ _SECTIONS = (
     treatment,
     batches,
     risk_plot,
+    drivers,
+    tissue_maps,
     final_models,
     methods,
     data_quality,

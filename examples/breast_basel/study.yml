@@ -23,4 +23,4 @@ cells:
     categories: [cell_type]
 # Only 9 patients die within 24 months, too few for the default thresholds. These are the ones that oncomart suggests.
 labels: {binary: [72, 84]}
-models: [stage, clinical, composition, gin-topk]
+models: [stage, clinical, composition, contacts, signature, gin-topk]

@@ -16,4 +16,4 @@ cells:
     x: x
     y: y
     categories: [phenotype_*]
-models: [stage, clinical, composition, gin-topk]
+models: [stage, clinical, composition, contacts, signature, gin-topk]

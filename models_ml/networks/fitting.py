@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from models_ml.networks.network import Architecture, CellGraphNetwork
 from models_ml.networks.radius import reconnect
 from models_ml.networks.steps import Stepper, logits
 from models_ml.networks.tiles import Tiles
@@ -39,6 +38,26 @@ class Labelled:
         return self.labels.to(device), self.weights.to(device)
 
 
+class BestEpoch:
+    """Keeps a network's weights from the epoch with the lowest validation loss."""
+
+    def __init__(self, network: nn.Module, patience: int) -> None:
+        self._network, self._patience = network, patience
+        self._loss, self._epoch = math.inf, 0
+        self._state: dict[str, Tensor] | None = None
+
+    def is_exhausted(self, epoch: int, loss: float) -> bool:
+        if loss < self._loss:
+            self._loss, self._epoch, self._state = loss, epoch, copy.deepcopy(self._network.state_dict())
+        return epoch - self._epoch >= self._patience
+
+    def restore(self) -> tuple[nn.Module, int]:
+        if self._state is None:
+            raise FloatingPointError("the loss was never finite")
+        self._network.load_state_dict(self._state)
+        return self._network.cpu(), self._epoch
+
+
 def tile_weights(patients: Tensor, labels: Tensor, *, balance_classes: bool) -> Tensor:
     """Weights that average 1. Each patient of a class gets the same total, and so may each class."""
     weights = 1 / torch.bincount(patients)[patients]
@@ -47,29 +66,29 @@ def tile_weights(patients: Tensor, labels: Tensor, *, balance_classes: bool) -> 
     return weights / weights.mean()
 
 
-def make_optimiser(network: CellGraphNetwork, learning_rate: float, weight_decay: float) -> torch.optim.Adam:
-    on_gpu = network.output.weight.is_cuda
+def make_optimiser(network: nn.Module, learning_rate: float, weight_decay: float) -> torch.optim.Adam:
+    on_gpu = next(network.parameters()).is_cuda
     return torch.optim.Adam(
         network.parameters(), learning_rate, weight_decay=weight_decay, fused=True, capturable=on_gpu
     )
 
 
 def fit_network(
-    architecture: Architecture,
+    build: Callable[[], nn.Module],
     recipe: Recipe,
     train: Labelled,
     validation: Labelled,
     on_epoch: Callable[[int, dict[str, float]], None],
-) -> tuple[CellGraphNetwork, int]:
+) -> tuple[nn.Module, int]:
     """The network as it was after the epoch with the lowest validation loss, and that epoch."""
     device = recipe.device
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(recipe.seed)
-        network = CellGraphNetwork(architecture).to(device)
+        network = build().to(device)
         optimiser = make_optimiser(network, recipe.learning_rate, recipe.weight_decay)
         validation_tiles = validation.tiles.to(device)
         labels, weights = validation.targets(device)
-        best_loss, best_epoch, best_state = math.inf, 0, None
+        best = BestEpoch(network, recipe.patience)
         for epoch in range(1, recipe.epochs + 1):
             if epoch == 1 or recipe.jitter_um:
                 tiles = reconnect(train.tiles, recipe.radius_um, recipe.jitter_um) if recipe.jitter_um else train.tiles
@@ -80,11 +99,6 @@ def fit_network(
             output = logits(network, validation_tiles, recipe.precision)
             loss = float((functional.cross_entropy(output, labels, reduction="none") * weights).mean())
             on_epoch(epoch, {"train_loss": train_loss, "validation_loss": loss})
-            if loss < best_loss:
-                best_loss, best_epoch, best_state = loss, epoch, copy.deepcopy(network.state_dict())
-            elif epoch - best_epoch >= recipe.patience:
+            if best.is_exhausted(epoch, loss):
                 break
-    if best_state is None:
-        raise FloatingPointError("the loss was never finite")
-    network.load_state_dict(best_state)
-    return network.cpu(), best_epoch
+    return best.restore()

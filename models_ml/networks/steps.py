@@ -1,7 +1,7 @@
 """Optimiser steps and forward passes, arranged for the hardware."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from models_ml.networks.network import CellGraphNetwork
@@ -20,7 +20,7 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def logits(network: CellGraphNetwork, tiles: Tiles, precision: torch.dtype) -> Tensor:
+def logits(network: nn.Module, tiles: Tiles, precision: torch.dtype) -> Tensor:
     """(T, classes), with dropout off."""
     network.eval()
     everything = torch.arange(len(tiles), device=tiles.sizes.device)
@@ -34,7 +34,7 @@ class Stepper:
 
     def __init__(
         self,
-        network: CellGraphNetwork,
+        network: nn.Module,
         optimiser: torch.optim.Optimizer,
         tiles: Tiles,
         targets: tuple[Tensor, Tensor],
@@ -57,7 +57,8 @@ class Stepper:
         self._network.train()
         self._loss.zero_()
         for index in torch.randperm(len(self._tiles)).to(self._device).split(self._batch_size):
-            if self._device.type == "cuda":
+            # Another's module may have shapes that vary, which a CUDA graph cannot replay.
+            if self._device.type == "cuda" and isinstance(self._network, CellGraphNetwork):
                 self._replay(index)
             else:
                 self.step(index, self._weights[index])
@@ -96,12 +97,14 @@ class Stepper:
         self._graph.replay()
 
 
-def _forward(network: CellGraphNetwork, tiles: Tiles, index: Tensor, precision: torch.dtype) -> Tensor:
+def _forward(network: nn.Module, tiles: Tiles, index: Tensor, precision: torch.dtype) -> Tensor:
     features, adjacency, sizes = tiles.batch(index)
     return network(features.to(precision), adjacency, sizes)
 
 
-def _tiles_a_pass(network: CellGraphNetwork, tiles: Tiles) -> int:
+def _tiles_a_pass(network: nn.Module, tiles: Tiles) -> int:
     cells = tiles.features.shape[1]
+    if not isinstance(network, CellGraphNetwork):  # It may normalise by batch, so keep batches whole if they fit.
+        return max(1, _GPU_PASS_VALUES // cells**2)
     values = _CPU_PASS_VALUES if tiles.sizes.is_cpu else _GPU_PASS_VALUES
     return max(1, values // (cells * max(cells, network.architecture.width)))

@@ -1,7 +1,8 @@
 """What a signature has to beat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -74,6 +75,7 @@ class Clinical(TablePredictor[ClinicalSettings]):
     """Cox on stage and the study's covariates."""
 
     Settings = ClinicalSettings
+    space: ClassVar[Mapping[str, str]] = {"penalty": "log 0.1..1000"}
 
     @property
     def inputs(self) -> Sequence[str]:
@@ -98,6 +100,7 @@ class Composition(TablePredictor[CompositionSettings]):
     """Ridge Cox on each patient's mean cell features, which know nothing of arrangement."""
 
     Settings = CompositionSettings
+    space: ClassVar[Mapping[str, str]] = {"penalty": "log 1..10000"}
 
     @property
     def inputs(self) -> Sequence[str]:

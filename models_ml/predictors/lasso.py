@@ -1,7 +1,7 @@
 """Lasso Cox on any set of patient features."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated, ClassVar, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -12,6 +12,8 @@ from models_ml.predictors.design import Design
 from models_ml.predictors.inner_folds import deal
 from models_ml.predictors.linear import LinearModel, Table, TablePredictor, TableSettings, empty_model
 from warehouse.config import AnyCase, Many
+
+SCREENING_SPACE = {"screen_p": "log 0.005..1", "rule": "[min, 1se]"}
 
 
 class PenaltySearch(TableSettings):
@@ -65,6 +67,7 @@ class LassoCox(TablePredictor[LassoSettings]):
     """Lasso Cox on sets of patient features, with optional screening."""
 
     Settings = LassoSettings
+    space: ClassVar[Mapping[str, str]] = SCREENING_SPACE
 
     @property
     def inputs(self) -> Sequence[str]:

@@ -1,5 +1,6 @@
 """Another model as a part of this one, refitted inside the fold."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -43,11 +44,16 @@ def cross_fit(predictor: Predictor, fold: Fold, inner_folds: int) -> tuple[pd.Se
     A weight learnt on a part's own training scores would reward its overfitting. Stored predictions will not do
     either: the models that made them saw this fold's test patients.
     """
+    risks, models = zip(*inner_fits(predictor, fold, inner_folds), strict=True)
+    patients = fold.sample.patients
+    return pd.concat(risks)[patients.ids], Part.scaled(predictor.finalise(fold, models), patients)
+
+
+def inner_fits(predictor: Predictor, fold: Fold, inner_folds: int) -> Iterator[tuple[pd.Series, Model]]:
+    """For each inner fold: the risks of the patients that it left out, and its model."""
     ids, event = fold.sample.patients.ids, fold.sample.survival[1]
-    risks, models = [], []
     for number, train in enumerate(training_masks(deal(event, inner_folds, fold.seed)), start=1):
         sample = fold.sample.only(ids[train])
         validation_ids = ids[train][deal(event[train], 5, fold.seed + number) == 0]
-        models.append(predictor.fit(Fold(sample, validation_ids, fold.seed + number)))
-        risks.append(Part.scaled(models[-1], sample.patients).risk(fold.sample.patients.only(ids[~train])))
-    return pd.concat(risks)[ids], Part.scaled(predictor.finalise(fold, models), fold.sample.patients)
+        model = predictor.fit(Fold(sample, validation_ids, fold.seed + number))
+        yield Part.scaled(model, sample.patients).risk(fold.sample.patients.only(ids[~train])), model

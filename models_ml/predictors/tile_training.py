@@ -1,25 +1,30 @@
 """From one fold's patients to a trained classifier of tiles."""
 
-from typing import Literal
+from functools import partial
 
 import pandas as pd
 import torch
 
 from models_ml.networks.fitting import Labelled, Recipe, fit_network, tile_weights
-from models_ml.networks.network import Architecture
-from models_ml.networks.scaling import Scaling
 from models_ml.networks.steps import fastest_precision
 from models_ml.patients import CellGraphs
 from models_ml.plugin import Fold
-from models_ml.predictors.cell_graph import NetworkSettings
-from models_ml.predictors.tile_classifier import TileClassifier, connected, pick_device, require_torch_cluster
+from models_ml.predictors.cell_graph import TileSettings, TileVoting
+from models_ml.predictors.tile_classifier import TileClassifier
+from models_ml.predictors.trained import (
+    Member,
+    connected,
+    learn_scaling,
+    pick_device,
+    refusing_divergence,
+    require_torch_cluster,
+)
 from warehouse.errors import StudyError
 from warehouse.labels import CLASSES
 
 
-def train_classifier(
-    convolution: Literal["gin", "gcn"], pooling: Literal["topk", "sag"], settings: NetworkSettings, fold: Fold
-) -> TileClassifier:
+def train_classifier(predictor: TileVoting, fold: Fold) -> TileClassifier:
+    settings: TileSettings = predictor.settings
     graphs = fold.sample.patients.graphs
     assert graphs is not None
     if settings.jitter_um:
@@ -34,9 +39,7 @@ def train_classifier(
             "Move the thresholds under `labels:` in study.yml."
         )
     train = graphs.only(train_ids)
-    scaling = Scaling.learn(train.tiles)
-    if not len(scaling.columns):
-        raise StudyError("No cell feature varies. State `features:` or `categories:` for the cells in study.yml.")
+    scaling = learn_scaling(train.tiles)
 
     def labelled(part: CellGraphs) -> Labelled:
         owners = part.owners["patient_id"]
@@ -46,13 +49,7 @@ def train_classifier(
         return Labelled(scaling.apply(connected(part, radius_um)), targets, weights)
 
     device = pick_device(settings.device)
-    architecture = Architecture(
-        convolution,
-        pooling,
-        len(scaling.columns),
-        len(classes),
-        **settings.model_dump(include={"width", "ratio", "dropout", "edge_weights"}),
-    )
+    architecture = predictor.architecture(len(scaling.columns), len(classes))
     recipe = Recipe(
         radius_um=radius_um,
         device=device,
@@ -62,11 +59,13 @@ def train_classifier(
             include={"learning_rate", "weight_decay", "batch_size", "epochs", "patience", "jitter_um"}
         ),
     )
-    try:
+    with refusing_divergence():
         network, epoch = fit_network(
-            architecture, recipe, labelled(train), labelled(graphs.only(validation_ids)), fold.on_epoch
+            partial(predictor.network, architecture),
+            recipe,
+            labelled(train),
+            labelled(graphs.only(validation_ids)),
+            fold.on_epoch,
         )
-    except FloatingPointError as error:
-        raise StudyError(f"Training diverged: {error}. Lower the learning_rate.") from None
     note = f"lowest validation loss at epoch {epoch}"
-    return TileClassifier([(scaling, network)], settings.labels, graphs.features, radius_um, settings.device, note)
+    return TileClassifier([Member(scaling, network, architecture, radius_um)], graphs.features, settings.device, note)

@@ -45,6 +45,7 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
         "covariates": pd.DataFrame({"age": age, "sex": rng.choice(["F", "M", None], len(ids))}, ids),
         "features/composition": pd.DataFrame(rng.dirichlet(np.ones(8), len(ids)), ids, list("abcdefgh")),
     }
+    tables["features/spatial"] = tables["features/composition"].add_prefix("share: ") ** 0.5
     graphs = None
     if has_cells:
         owners = pd.DataFrame({"patient_id": ids.repeat(rng.integers(1, 4, len(ids)))})

@@ -17,6 +17,8 @@ NETWORK = {"width": 16, "epochs": 3, "batch_size": 16}
 QUICK = NETWORK | {"features": ["signal"], "score": "mine", "screen_p": 0.5, "inner_folds": 3}
 QUICK["scores"] = [{"name": "lasso-cox", "features": "signal"}, {"name": "gcn-topk", **NETWORK}]
 
+QUICK |= {"model": {"name": "lasso-cox", "features": "signal", "inner_folds": 3}, "trials": 4}
+
 
 @pytest.fixture(scope="module")
 def cohort():
@@ -24,6 +26,7 @@ def cohort():
     data = noise_cohort()
     time = data.outcomes["time_months"].reindex(data.patients.ids, fill_value=40)
     data.patients.tables["features/signal"] = data.patients.tables["features/composition"].sub(time / 200, axis=0)
+    data.patients.tables["features/spatial"] = data.patients.tables["features/signal"].add_prefix("share: ")
     return data
 
 
@@ -131,7 +134,9 @@ def test_an_empty_model_ties_everyone(cohort):
     assert set(pooled("composition", replace(cohort, patients=replace(cohort.patients, tables=tables)))) == {0}
 
 
-@pytest.mark.parametrize(("plugin", "cohorts"), [("composition", 60), ("clinical", 60), ("gcn-topk", 25)])
+@pytest.mark.parametrize(
+    ("plugin", "cohorts"), [("composition", 60), ("clinical", 60), ("signature", 25), ("gcn-topk", 25)]
+)
 def test_a_model_with_no_signal_averages_one_half(plugin, cohorts):
     c = []
     for seed in range(cohorts):

@@ -84,11 +84,11 @@ def test_an_interrupted_run_resumes_at_its_first_unfinished_fold(moved, monkeypa
     study, ran, run_fold = Study(moved), [], FoldRunner.run
     choice = named_models(study.config, ["clinical"], {})[0]
 
-    def interrupted_once(self, repeat, fold, on_epoch):
+    def interrupted_once(self, repeat, fold, *hooks):
         ran.append((repeat, fold))
         if len(ran) == 3:
             raise KeyboardInterrupt
-        return run_fold(self, repeat, fold, on_epoch)
+        return run_fold(self, repeat, fold, *hooks)
 
     monkeypatch.setattr(FoldRunner, "run", interrupted_once)
     with pytest.raises(KeyboardInterrupt):

@@ -23,7 +23,11 @@ def labelled(seed, signal=0.0):
 def fit(recipe=RECIPE, signal=0.0):
     losses = []
     network, epoch = fit_network(
-        ARCHITECTURE, recipe, labelled(0, signal), labelled(1, signal), lambda _, m: losses.append(m["validation_loss"])
+        lambda: CellGraphNetwork(ARCHITECTURE),
+        recipe,
+        labelled(0, signal),
+        labelled(1, signal),
+        lambda _, m: losses.append(m["validation_loss"]),
     )
     return network, epoch, losses
 

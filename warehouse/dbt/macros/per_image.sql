@@ -1,9 +1,9 @@
 {# Models with a row for each cell or edge are incremental by image. A key stands for an image's content
    and the settings that the model uses, so an image is worked on again only when its key changes. #}
 
-{% macro drop_departed_images(key) -%}
+{% macro drop_departed_images(key, images='int_images') -%}
     {% if is_incremental() -%}
-        delete from {{ this }} where {{ key }} not in (select {{ key }} from {{ ref('int_images') }})
+        delete from {{ this }} where {{ key }} not in (select {{ key }} from {{ ref(images) }})
     {%- endif %}
 {%- endmacro %}
 

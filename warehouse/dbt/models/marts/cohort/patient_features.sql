@@ -11,6 +11,15 @@ union all
 
 select
     patient_id,
+    'spatial' as feature_set,
+    feature,
+    value
+from {{ ref('spatial_features') }}
+
+union all
+
+select
+    patient_id,
     name as feature_set,
     feature,
     value

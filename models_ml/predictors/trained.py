@@ -1,0 +1,108 @@
+"""What all trained networks share: their files, their ensembles, their device and their edges."""
+
+import importlib.util
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from models_ml.networks.radius import reconnect
+from models_ml.networks.scaling import Scaling
+from models_ml.networks.tiles import Tiles
+from models_ml.patients import CellGraphs
+from models_ml.plugin import Model
+from warehouse.errors import StudyError
+from warehouse.storage import read_json, write_json
+
+
+@dataclass(frozen=True)
+class Member:
+    """A network, with the scaling and the radius that it was trained with."""
+
+    scaling: Scaling
+    network: nn.Module
+    architecture: dict[str, Any]
+    radius_um: float
+
+    def tiles(self, graphs: CellGraphs, device: torch.device) -> Tiles:
+        return self.scaling.apply(connected(graphs, self.radius_um)).to(device)
+
+
+@dataclass
+class Networks(Model):
+    """One or more networks, whose outputs are averaged."""
+
+    memorises: ClassVar[bool] = True
+
+    members: list[Member]
+    features: list[str]
+    device: str
+    note: str | None = None
+
+    @classmethod
+    def ensemble(cls, models: Sequence[Model]) -> Self:
+        own = [model for model in models if isinstance(model, cls)]
+        members = [member for model in own for member in model.members]
+        return replace(own[0], members=members, note=f"the mean of {len(members)} networks")
+
+    def save(self, folder: Path) -> None:
+        for number, member in enumerate(self.members, start=1):
+            # Copies, as safetensors refuses weights that two layers share.
+            weights = {name: values.contiguous().clone() for name, values in member.network.state_dict().items()}
+            save_file(weights, folder / f"network_{number}.safetensors")
+            save_file(asdict(member.scaling), folder / f"scaling_{number}.safetensors")
+        networks = [{"architecture": member.architecture, "radius_um": member.radius_um} for member in self.members]
+        write_json(folder / "model.json", {"features": self.features, "note": self.note, "networks": networks})
+
+    @classmethod
+    def load(cls, folder: Path, device: str, build: Callable[[dict[str, Any]], nn.Module]) -> Self:
+        saved = read_json(folder / "model.json")
+        members = []
+        for number, about in enumerate(saved.pop("networks"), start=1):
+            network = build(about["architecture"])
+            network.load_state_dict(load_file(folder / f"network_{number}.safetensors"))
+            members.append(Member(Scaling(**load_file(folder / f"scaling_{number}.safetensors")), network, **about))
+        return cls(members, device=device, **saved)
+
+
+def learn_scaling(tiles: Tiles) -> Scaling:
+    scaling = Scaling.learn(tiles)
+    if not len(scaling.columns):
+        raise StudyError("No cell feature varies. State `features:` or `categories:` for the cells in study.yml.")
+    return scaling
+
+
+@contextmanager
+def refusing_divergence() -> Iterator[None]:
+    try:
+        yield
+    except FloatingPointError as error:
+        raise StudyError(f"Training diverged: {error}. Lower the learning_rate.") from None
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise StudyError("The setting device=cuda needs a GPU that torch can use, and there is none.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def connected(graphs: CellGraphs, radius_um: float) -> Tiles:
+    """The warehouse's edges if they have this radius, else new ones."""
+    if radius_um == graphs.radius_um:
+        return graphs.tiles
+    require_torch_cluster()
+    return reconnect(graphs.tiles, radius_um)
+
+
+def require_torch_cluster() -> None:
+    if importlib.util.find_spec("torch_cluster") is None:
+        raise StudyError(
+            "The settings radius_um and jitter_um need torch-cluster, which takes some minutes to compile:\n"
+            "  pip install --no-build-isolation torch-cluster\n"
+            "To change the radius without it, set `graphs: {radius_um: ...}` in study.yml."
+        )

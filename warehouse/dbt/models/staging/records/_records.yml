@@ -1,0 +1,9 @@
+models:
+  - name: stg_trials
+    description: One row a tuned run, repeat, fold and trial.
+  - name: stg_ablation
+    description: One row an ablated run, variant and seed.
+  - name: stg_framelets
+    description: One row an image, feature and band.
+  - name: stg_predictions
+    description: One row a batch of `oncomart predict` and patient.

@@ -1,0 +1,60 @@
+"""The spatial features' dbt models, run on a connection's temporary tables: for cells other than the stored ones."""
+
+from types import SimpleNamespace
+
+import duckdb
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from warehouse.project import PACKAGE
+
+_DBT = PACKAGE / "dbt"
+MODELS = (
+    "spatial_channels", "int_spatial_images", "int_cell_profiles", "int_type_sums", "int_type_contacts",
+    "int_type_aggregates", "int_bright_contacts", "spatial_features",
+)  # fmt: skip
+
+
+def run_model(connection: duckdb.DuckDBPyConnection, model: str) -> None:
+    """Into a temporary table of the model's name. `ref('x')` is whatever the connection knows as x."""
+    environment = Environment(undefined=StrictUndefined)
+    names = environment.from_string((_DBT / "macros" / "names.sql").read_text(encoding="utf-8")).module
+    paths = [_DBT / "macros" / f"{name}.sql" for name in ("per_image", "fingerprint", "channels")]
+    text = "".join(path.read_text(encoding="utf-8") for path in [*paths, next(_DBT.glob(f"models/**/{model}.sql"))])
+    sql = environment.from_string(text).render(
+        config=lambda **_: "",
+        execute=True,
+        is_incremental=lambda: False,
+        ref=lambda name: name,
+        run_query=lambda query: SimpleNamespace(rows=connection.execute(query).fetchall()),
+        sql_text=vars(names)["sql_text"],
+    )
+    connection.execute(f"create or replace temporary table {model} as {sql}")
+
+
+def spatial_table(connection: duckdb.DuckDBPyConnection) -> pd.DataFrame:
+    """A row for each patient, from int_features, int_images, images, int_cells and int_edges."""
+    for model in MODELS:
+        run_model(connection, model)
+    return connection.table("spatial_features").df().pivot(index="patient_id", columns="feature", values="value")
+
+
+def shuffled_spatial_table(connection: duckdb.DuckDBPyConnection, seed: int) -> pd.DataFrame:
+    """After dealing each image's cells to its places at random. Use the connection for nothing else afterwards."""
+    connection.execute("set search_path = 'main,intermediate'")
+    connection.execute(f"""
+        create or replace temporary table dealt as
+        with places as (
+            select cells_key, source_row,
+                row_number() over (partition by cells_key order by source_row) as before,
+                row_number() over (partition by cells_key order by hash(cells_key, source_row, {seed:d})) as after
+            from intermediate.int_cells
+        )
+        select a.cells_key, a.source_row, b.source_row as new_row
+        from places as a join places as b on a.cells_key = b.cells_key and a.before = b.after;
+
+        create or replace temporary view int_cells as
+        select cells.* replace (new_row as source_row)
+        from intermediate.int_cells as cells join dealt using (cells_key, source_row)
+    """)
+    return spatial_table(connection)
