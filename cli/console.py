@@ -118,7 +118,7 @@ def print_results(study: Study) -> None:
 def print_search(study: Study, model: str, endpoint: str) -> None:
     query = """
         select repeat, fold, count(*), count_if(status != 'complete'), any_value(settings) filter (is_chosen)
-        from tuning_trials where is_current and model = ? and endpoint = ? group by all order by fold is null, 1, 2
+        from tuning_trials where is_current and model = ? and endpoint = ? group by all order by repeat, fold
     """
     print(f"\nSettings that {model} chose, each without its fold's test patients:")
     with study.connect() as connection:

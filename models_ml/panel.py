@@ -35,9 +35,13 @@ def describe_panel(connection: duckdb.DuckDBPyConnection, predictor: Predictor, 
 def watched_tables(
     connection: duckdb.DuckDBPyConnection, predictor: Predictor, patients: Patients
 ) -> dict[str, pd.DataFrame]:
-    """A model's own tables. For a network, the patients' mean cell features stand for its cells."""
-    names = ["features/composition"] * ("graphs" in predictor.inputs)
-    return {name: load_table(connection, name).reindex(patients.ids) for name in names} | dict(patients.tables)
+    """A model's own tables. For a network: mean cell features, and the density, which shows a wrong pixel size."""
+    if "graphs" not in predictor.inputs:
+        return dict(patients.tables)
+    means, spatial = (
+        load_table(connection, f"features/{name}").reindex(patients.ids) for name in ("composition", "spatial")
+    )
+    return {"features/composition": means, "features/spatial": spatial.filter(["density"]), **patients.tables}
 
 
 def stored_measurements(connection: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from mlflow import MlflowClient
 
 import oncomart
 from benchmarks.planted import CYTOTOXIC, TUMOUR, in_form, simulate_outcomes, simulate_tissue
-from cli import analyses
+from cli import analyses, console
 from cli.report import drivers, tissue_maps
 from cli.report.page import Sources
 from models_ml import planning
@@ -111,7 +111,9 @@ def test_an_edited_plugin_is_out_of_date_and_its_run_is_refused(study):
         study.predict("sage")
 
 
-def test_each_trial_is_a_child_run(study):
+def test_each_trial_is_a_child_run(study, capsys):
+    console.print_search(Study(study.folder), "composition-tuned", "os")
+    assert "final model: penalty=" in capsys.readouterr().out
     trials = study.sql("from tuning_trials")
     assert trials.groupby("fold", dropna=False)["is_chosen"].agg(["size", "sum"]).to_numpy().tolist() == [[2, 1]] * 4
     client = MlflowClient(Tracker(Study(study.folder)).uri)
@@ -184,11 +186,12 @@ def test_new_files_get_the_risk_that_the_same_patient_gets_inside_the_study(stud
     assert "'=pixels" in max((study.folder / "predictions").iterdir()).read_text(encoding="utf-8")
 
 
-def test_a_cell_type_that_new_patients_lack_counts_as_zero(study, tmp_path):
+def test_a_lacking_cell_type_counts_as_zero_and_a_wrong_scale_is_flagged(study, tmp_path):
     write_cells(tmp_path / "new" / "N1.csv", CORES[UNFOLLOWED], lambda table: table[table["cell_type"] != "cytotoxic"])
-    found = study.predict("graph-cox", cells=f"{tmp_path}/new/*.csv").iloc[0]
+    found = study.predict("graph-cox", cells=f"{tmp_path}/new/*.csv", microns_per_pixel=2).iloc[0]
     assert np.isfinite(found["risk"])
     assert "cell_type=cytotoxic is 0 (" in found["flags"]
+    assert "density is" in found["flags"]
 
 
 def test_mistakes_are_refused(study, tmp_path):

@@ -1,10 +1,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
-from models_ml.ablation import held_out_c, shuffled_graphs
+from models_ml.ablation import held_out_c, shuffled_graphs, without
 from models_ml.networks.survival import TileRisk, attend, cox_loss, tile_outputs
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort, random_tiles
@@ -28,7 +29,7 @@ def test_padding_does_not_change_a_tiles_output():
     torch.testing.assert_close(tile_outputs(network, tiles)[:1], tile_outputs(network, tiles.select(torch.tensor([0]))))
 
 
-def test_graph_cox_learns_where_nobody_has_a_label():
+def test_graph_cox_learns_without_labels_until_the_telling_feature_is_dropped():
     data = noise_cohort(100, folds=2)
     graphs = data.patients.graphs
     time = data.outcomes["time_months"].reindex(graphs.owners["patient_id"], fill_value=40).to_numpy()
@@ -37,6 +38,8 @@ def test_graph_cox_learns_where_nobody_has_a_label():
     patients = replace(data.patients, graphs=replace(graphs, tiles=replace(graphs.tiles, features=features)))
     data = replace(data, patients=patients, outcomes=data.outcomes.assign(binary=None, ternary=None))
     assert held_out_c(choose("graph-cox", {"epochs": 25}).predictor, data, 0)[0] > 0.75
+    ablated = without(patients, pd.DataFrame({"input": ["features/composition"], "feature": ["a"]}))
+    assert held_out_c(choose("graph-cox", {"epochs": 25}).predictor, replace(data, patients=ablated), 0)[0] < 0.6
 
 
 def test_shuffling_moves_cells_only_within_their_image():
