@@ -78,8 +78,8 @@ def _hessian(x: np.ndarray, chosen: np.ndarray, last: np.ndarray, work: np.ndarr
 
 
 @_compiled
-def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
-    """Solve for the nonzero values with their signs fixed, going only as far as the first that reaches zero."""
+def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> bool:
+    """Solve for the nonzero values with their signs fixed. False if one reached zero on the way, and stopped it."""
     used = np.flatnonzero(values)
     size = len(used)
     lower, step = np.zeros((size, size)), np.zeros(size)
@@ -101,6 +101,7 @@ def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty
         values[used[a]] += change
         for b in range(len(values)):
             gradient[b] -= hessian[used[a], b] * change
+    return first < 0
 
 
 @_compiled
@@ -120,7 +121,8 @@ def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, pena
         if largest < _TOLERANCE / 100:
             return
         # Descent finds which values are nonzero quickly, but crawls to their sizes if features are correlated.
-        _leap(hessian, gradient, values, penalty)
+        while not _leap(hessian, gradient, values, penalty):
+            pass
 
 
 @_compiled
