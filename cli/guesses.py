@@ -33,6 +33,7 @@ _COVARIATES = (
     (r"^age$", r"^(demographic )?age (at|in|years)\b|^diagnosis age$"),
     (r"^(demographic )?(sex|gender)$",),
     (r"^(tumou?r )?grade$",),
+    (r"^msi( status)?$",),
 )
 
 

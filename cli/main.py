@@ -36,16 +36,23 @@ class Format(StrEnum):
     parquet = "parquet"
 
 
+class DemoKind(StrEnum):
+    cells = "cells"
+    slides = "slides"
+
+
 @app.command()
 def demo(
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: ./demo")] = None,
     study: Annotated[Path, typer.Option(metavar="DIR", help="The same as DIR.")] = Path("demo"),
+    kind: Annotated[DemoKind, typer.Option(help="Cell tables, or H&E slides with genes.")] = DemoKind.cells,
 ) -> None:
     """Write a simulated study and run it."""
     from cli import workflow
+    from cli.demo.slides import write_slides_demo
     from cli.demo.study import write_demo
 
-    write_demo(folder or study)
+    (write_slides_demo if kind == DemoKind.slides else write_demo)(folder or study)
     workflow.run(_open(folder or study), None)
 
 
@@ -54,12 +61,18 @@ def init(
     clinical: Annotated[Path, typer.Option(metavar="FILE", help="The clinical table.")],
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The new study's folder.")] = None,
     cells: Annotated[str | None, typer.Option(metavar="GLOB", help="The cell tables. Quote a pattern.")] = None,
+    slides: Annotated[str | None, typer.Option(metavar="GLOB", help="H&E slides, in place of cell tables.")] = None,
+    regions: Annotated[str | None, typer.Option(metavar="GLOB", help="The slides' tumour regions.")] = None,
+    mutations: Annotated[str | None, typer.Option(metavar="GLOB", help="MAF files, or a matrix.")] = None,
+    expression: Annotated[str | None, typer.Option(metavar="FILE", help="Genes by samples, or the reverse.")] = None,
+    gene_sets: Annotated[str | None, typer.Option(metavar="FILE", help="In GMT.")] = None,
     study: Annotated[Path, typer.Option(metavar="DIR", help="The same as DIR.")] = HERE,
 ) -> None:
     """Look at your files and write a study.yml for them."""
     from cli.starter import start_study
+    from cli.starter_slides import MoreFiles
 
-    start_study(folder or study, clinical, cells)
+    start_study(folder or study, clinical, cells, MoreFiles(slides, regions, mutations, expression, gene_sets))
 
 
 @app.command()
@@ -150,6 +163,8 @@ def framelets(
 def predict(
     model: TrainedModel = "signature",
     cells: Annotated[str | None, typer.Option(metavar="GLOB", help="The new cell tables. Quote a pattern.")] = None,
+    slides: Annotated[str | None, typer.Option(metavar="GLOB", help="The new slides.")] = None,
+    regions: Annotated[str | None, typer.Option(metavar="GLOB", help="Their tumour regions.")] = None,
     samples: Annotated[str | None, typer.Option(metavar="FILE", help="Whose each new image is.")] = None,
     microns_per_pixel: Annotated[
         float | None, typer.Option(min=1e-6, metavar="X", help="Default: the study's.")
@@ -164,7 +179,8 @@ def predict(
     from cli import analyses
     from models_ml.newcomers import NewFiles
 
-    files = NewFiles(cells, samples, clinical, _pairs(features, "--features", "genes=new.csv"), microns_per_pixel)
+    tables = _pairs(features, "--features", "genes=new.csv")
+    files = NewFiles(cells, samples, clinical, tables, microns_per_pixel, slides, regions)
     analyses.predict(_open(study), model, endpoint, files, output)
 
 

@@ -1,11 +1,12 @@
 """The `init` command: a commented study.yml for someone's files, and a list of what they must still state."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from cli import endpoint_guesses, guesses
+from cli.draft import Draft
+from cli.starter_slides import MoreFiles, describe_more
 from warehouse.config import CellSource, TableFile
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import match_files
@@ -36,28 +37,25 @@ _CELL_OPTIONS = """\
     # min_cells: 100  # leaves out images with fewer"""
 
 
-class _Draft:
-    def __init__(self) -> None:
-        self.lines = ["# An oncomart study. Paths are absolute, or relative to this file."]
-        self.to_state: list[str] = []
-
-    def add(self, start: str, value: str | Sequence[str] | None, comment: str = "") -> None:
-        """A line such as `start: value  # comment`. Without a value, the comment becomes a request."""
-        if value is None:
-            self.to_state.append(f"line {len(self.lines) + 1}, {start.strip(' -')}: {comment}")
-            text, comment = "", f"STATE {comment}"
-        else:
-            text = f" {_scalar(value)}" if isinstance(value, str) else f" [{', '.join(map(_scalar, value))}]"
-        self.lines.append(f"{start}:{text}" + (f"  # {comment}" if comment else ""))
-
-
-def start_study(folder: Path, clinical: Path, cells: str | None) -> None:
+def start_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles | None = None) -> None:
     target = folder / "study.yml"
     if target.exists():
         raise StudyError(f"{target} exists already. Edit it, or name another folder.")
+    draft = draft_study(folder, clinical, cells, more or MoreFiles())
+    folder.mkdir(parents=True, exist_ok=True)
+    target.write_text(draft.text, encoding="utf-8")
+    print(f"Wrote {target}. Check its columns, and which statuses count as events.")
+    if draft.to_state:
+        print("You still have to state:", *draft.to_state, sep="\n  ")
+    print("Then run `oncomart run` in that folder.")
+
+
+def draft_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles) -> Draft:
+    if cells and more.slides:
+        raise StudyError("A study has --cells or --slides, not both.")
     if not clinical.is_file():
         raise StudyError(f"There is no file {clinical}.")
-    draft = _Draft()
+    draft = Draft()
     with open_table(clinical, str(clinical), TableFile(path=str(clinical))) as table:
         patients, models = _describe_clinical(draft, table, _from_study(folder, clinical))
     if cells:
@@ -66,18 +64,14 @@ def start_study(folder: Path, clinical: Path, cells: str | None) -> None:
         with open_cells(Path(labels[0]), labels[0], CellSource(path=cells)) as table:
             _describe_cells(draft, table, _from_study(folder, Path(cells)), labels, patients)
         models += ["composition", "signature"]
+    describe_more(draft, more, patients, lambda path: _from_study(folder, path))
+    models += ["lasso-cox"] * bool(more.slides)
     draft.lines += _SETTINGS.splitlines()
     draft.add("models", models, "`oncomart models` lists them all, with their settings")
-
-    folder.mkdir(parents=True, exist_ok=True)
-    target.write_text("\n".join(draft.lines) + "\n", encoding="utf-8")
-    print(f"Wrote {target}. Check its columns, and which statuses count as events.")
-    if draft.to_state:
-        print("You still have to state:", *draft.to_state, sep="\n  ")
-    print("Then run `oncomart run` in that folder.")
+    return draft
 
 
-def _describe_clinical(draft: _Draft, table: Table, path: str) -> tuple[set[str], list[str]]:
+def _describe_clinical(draft: Draft, table: Table, path: str) -> tuple[set[str], list[str]]:
     """Returns the patients' IDs, and the clinical models that the table allows."""
     patient = guesses.patient_column(table, is_clinical=True)
     draft.lines += [f"# Columns of the clinical table: {listing(table.columns, most=60)}", "clinical:"]
@@ -101,9 +95,7 @@ def _describe_clinical(draft: _Draft, table: Table, path: str) -> tuple[set[str]
     ] * bool(covariates)
 
 
-def _describe_endpoint(
-    draft: _Draft, name: str, endpoint: endpoint_guesses.EndpointGuess, *, is_optional: bool
-) -> None:
+def _describe_endpoint(draft: Draft, name: str, endpoint: endpoint_guesses.EndpointGuess, *, is_optional: bool) -> None:
     """A further endpoint that is not fully known is written as comments, so that it does not hold up the first."""
     first_line, requests = len(draft.lines), len(draft.to_state)
     draft.lines.append(f"      {name}:")
@@ -131,7 +123,7 @@ def _narrowed(pattern: str, labels: Sequence[str]) -> str:
     return (folders.pop() / f"*{ending}").as_posix() if len(folders) == 1 and len(tables) < len(labels) else pattern
 
 
-def _describe_cells(draft: _Draft, table: Table, path: str, labels: Sequence[str], patients: set[str]) -> None:
+def _describe_cells(draft: Draft, table: Table, path: str, labels: Sequence[str], patients: set[str]) -> None:
     is_named = any((participant(name) or fold(name)) in patients for label in labels for name in file_names(label))
     patient = guesses.patient_column(table, is_clinical=False)
     stated = {"patient": patient or (None if is_named else guesses.column_of_patients(table, patients))}
@@ -174,7 +166,3 @@ def _from_study(folder: Path, path: Path) -> str:
     if path.is_absolute() and not is_inside:
         return path.as_posix()
     return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-
-
-def _scalar(text: str) -> str:
-    return text if re.fullmatch(r"\w[\w ./()*+-]*(?<! )", text) else "'" + text.replace("'", "''") + "'"

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from models_ml.extractors.nuclei.extraction import extract_nuclei
 from warehouse.config import ExtractorRequest, Section
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
@@ -55,6 +56,8 @@ def run_extractors(study: Study) -> None:
             ]
             with replacing(study.root / request.table) as partial:
                 pd.DataFrame(rows).groupby("patient_id").mean().reset_index().to_parquet(partial, index=False)
+    if study.config.slides:
+        extract_nuclei(study)
 
 
 def _row(study: Study, extractor: Extractor, label: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """New patients' files, taken down the study's own road in a scratch study, so that the study's runs stay current."""
 
 import logging
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -55,9 +56,11 @@ class NewFiles:
     features: Mapping[str, str] = field(default_factory=dict)
     """By the name of a feature set or an imported score."""
     microns_per_pixel: float | None = None
+    slides: str | None = None
+    regions: str | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.cells or self.clinical or self.features)
+        return bool(self.cells or self.slides or self.clinical or self.features)
 
 
 @contextmanager
@@ -70,13 +73,15 @@ def scratch_study(study: Study, predictor: Predictor, panel: Panel, files: NewFi
         text = yaml.safe_dump(config | {"clinical": [cohort]}, sort_keys=False, allow_unicode=True)
         (root / "study.yml").write_text(text, encoding="utf-8")
         scratch = Study(root)
-        run_extractors(scratch)
 
         def write(patients: pd.DataFrame) -> None:
             patients.assign(**{"(no time)": "", "(no status)": ""}).to_csv(root / cohort["path"], index=False)
 
+        write(pd.DataFrame({cohort["patient"]: ["(nobody)"]}))
+        run_extractors(scratch)
+        if files.slides and scratch.config.slides:
+            shutil.copytree(scratch.report / "overlays", study.report / "overlays" / "new", dirs_exist_ok=True)
         if table is None:
-            write(pd.DataFrame({cohort["patient"]: ["(nobody)"]}))
             table = pd.DataFrame({cohort["patient"]: _named_in_files(scratch)})
         write(table)
         load(scratch, Inventory(scratch))
@@ -102,7 +107,9 @@ def _absolute(path: str) -> str:
 def _sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str, Any]:
     config = study.config
     sources: dict[str, Any] = {"cells": [], "features": [], "scores": [], "extractors": []}
-    if predictor.uses_cells and config.cells:
+    if config.slides and (predictor.uses_cells or "features/morphology" in predictor.inputs):
+        sources |= {"slides": [_new_slides(study, files)], "nuclei": _stated(config.nuclei)}
+    elif predictor.uses_cells and config.cells:
         if not files.cells:
             raise StudyError("This model needs the new patients' cell tables: --cells GLOB.")
         source = config.cells[0]
@@ -127,6 +134,8 @@ def _sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str, A
     for kind, _, name in (each.partition("/") for each in predictor.inputs):
         if kind not in ("features", "scores") or (config.cells and name in ("spatial", "composition")):
             continue
+        if config.slides and (kind, name) == ("features", "morphology"):
+            continue
         if name not in files.features:
             raise StudyError(f"This model needs the new patients' {name!r}: --features {name}=FILE.")
         path = _absolute(files.features[name])
@@ -137,6 +146,24 @@ def _sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str, A
         else:
             raise StudyError(f"study.yml no longer says how to read {name!r}. Restore its entry under `{kind}`.")
     return sources
+
+
+def _new_slides(study: Study, files: NewFiles) -> dict[str, Any]:
+    source = study.config.slides[0]
+    if not files.slides:
+        raise StudyError("This model needs the new patients' slides: --slides GLOB.")
+    if source.regions and not (files.regions or source.regions_optional):
+        raise StudyError("This model was trained inside tumour regions. Give those of the new slides: --regions GLOB.")
+    entry = _stated(source, "samples", "regions", "microns_per_pixel") | {"path": _absolute(files.slides)}
+    entry |= {"regions": _absolute(files.regions)} if files.regions else {}
+    entry |= {"microns_per_pixel": files.microns_per_pixel} if files.microns_per_pixel else {}
+    if files.samples:
+        entry["samples"] = (_stated(source.samples) if source.samples else {}) | {"path": _absolute(files.samples)}
+    elif source.samples:
+        raise StudyError(
+            "The study's slides are not named after their patients. Say whose the new are: --samples FILE."
+        )
+    return entry
 
 
 def _clinical(study: Study, inputs: Sequence[str], path: str | None) -> tuple[dict[str, Any], pd.DataFrame | None]:

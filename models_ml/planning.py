@@ -14,7 +14,8 @@ DEFAULT_MODEL = "gin-topk"
 
 def listed_models(config: Config) -> list[Choice]:
     """Those of study.yml, and its imported scores. With no models there, one that suits its data."""
-    default = DEFAULT_MODEL if config.cells else "lasso-cox" if config.features else "clinical"
+    default = "lasso-cox" if config.feature_sets else "clinical"
+    default = DEFAULT_MODEL if config.cells and not config.slides else default
     requests = config.models or ([] if config.scores and default == "clinical" else [ModelRequest(name=default)])
     choices = [_resolve(config, request) for request in requests]
     names = [choice.name for choice in choices]
@@ -89,7 +90,7 @@ def _resolve(config: Config, request: ModelRequest, within: Sequence[str] = ()) 
         raise StudyError(f"study.yml: the model {choice.name!r} is one of its own scores.")
     settings = choice.settings
     if settings.get("features") == []:
-        sets = list(dict.fromkeys(source.name for source in config.features)) or ["composition"] * bool(config.cells)
+        sets = config.feature_sets
         if len(sets) != 1:
             have = f"The study has {listing(sets)}" if sets else "Add `features:` to study.yml"
             raise StudyError(f"State which `features` the model {choice.name!r} is to use. {have}.")

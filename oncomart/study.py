@@ -67,7 +67,7 @@ class Study:
         return analyses.ablate(self._open(), model, endpoint, seeds)
 
     def predict(self, model: str = "signature", *, endpoint: str | None = None, **files: Any) -> pd.DataFrame:
-        """`files` are `cells`, `samples`, `clinical`, `features` (a dict) and `microns_per_pixel`."""
+        """`files`: `cells`, `slides`, `regions`, `samples`, `clinical`, `features` (a dict), `microns_per_pixel`."""
         from cli import analyses
         from models_ml.newcomers import NewFiles
 

@@ -14,6 +14,9 @@ AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 DAYS_PER_UNIT = {"days": 1.0, "weeks": 7.0, "months": 30.4375, "years": 365.25}
+NUCLEUS_FEATURES = ["area", "major", "minor", "ratio", "rMean", "gMean", "bMean", "distMean", "distMax", "distMin"]
+LARGEST_NUCLEUS_UM2 = 1000
+SLIDE_MICRONS_PER_PIXEL = (0.1, 0.75)
 
 
 class Section(BaseModel):
@@ -246,6 +249,47 @@ class CellSource(ImageColumns):
         return self
 
 
+class Nuclei(Section):
+    max_area_um2: Annotated[float, Field(ge=20, le=LARGEST_NUCLEUS_UM2)] = 300
+
+
+class SlideSource(Section):
+    path: str
+    regions: str | None = None
+    regions_optional: bool = False
+    tumour_classes: Many[str] = []
+    microns_per_pixel: Annotated[float, Field(ge=SLIDE_MICRONS_PER_PIXEL[0], le=SLIDE_MICRONS_PER_PIXEL[1])] | None = (
+        None
+    )
+    cohort: str | None = None
+    samples: Samples | None = None
+    min_nuclei: Annotated[int, Field(ge=1)] = 100
+
+    def as_cells(self, nuclei: Nuclei) -> CellSource:
+        """How the extractor's tables of nuclei are read."""
+        return CellSource.model_validate(
+            {"path": self.path, "cohort": self.cohort, "samples": self.samples, "min_cells": self.min_nuclei}
+            | {"format": "generic", "x": "x_um", "y": "y_um", "microns_per_pixel": 1, "check_spacing": False}
+            | {"features": NUCLEUS_FEATURES, "categories": [], "include": {"area": {"max": nuclei.max_area_um2}}}
+        )
+
+
+class MutationSource(TableFile):
+    cohort: str | None = None
+    patient: str | None = None
+    gene: str | None = None
+    sequenced: TableFile | None = None
+    min_share: Annotated[float, Field(ge=0.01, lt=1)] = 0.15
+
+
+class ExpressionSource(TableFile):
+    cohort: str | None = None
+    gene_sets: str | None = None
+    min_share_chosen: Annotated[float, Field(ge=0, lt=1)] = 0.8
+    min_rho: Annotated[float, Field(ge=0, le=1)] = 0.3
+    top_genes: Annotated[int, Field(ge=1)] = 100
+
+
 class PatientTable(TableFile):
     """Entries with one name are parts of one table, such as one for each cohort."""
 
@@ -337,6 +381,10 @@ class Config(Section):
     features: Many[FeatureSource] = []
     extractors: Many[ExtractorRequest] = []
     scores: Many[ScoreSource] = []
+    slides: Many[SlideSource] = []
+    nuclei: Nuclei = Nuclei()
+    mutations: MutationSource | None = None
+    expression: ExpressionSource | None = None
     graphs: Graphs = Graphs()
     labels: Labels = Labels()
     validation: Validation = Validation()
@@ -352,6 +400,15 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
+    def _nuclei_are_cells(self) -> Self:
+        if self.slides and self.cells:
+            raise ValueError("a study has `cells` or `slides`, not both, as all its cells need the same features.")
+        if self.slides and "morphology" in [source.name for source in self.features]:
+            raise ValueError("the feature set `morphology` is made from the slides. Give yours another name.")
+        self.cells.extend(source.as_cells(self.nuclei) for source in self.slides)
+        return self
+
+    @model_validator(mode="after")
     def _cohorts_fit_together(self) -> Self:
         names = [cohort.cohort for cohort in self.clinical]
         if len(set(names)) < len(names):
@@ -360,8 +417,8 @@ class Config(Section):
             raise ValueError("at least one `clinical` entry must have the role `development`.")
         if self.cells and (taken := {"composition", "spatial"} & {source.name for source in self.features}):
             raise ValueError(f"the feature set `{min(taken)}` is made from the cells. Give yours another name.")
-        sources: list[CellSource | PatientTable] = [*self.cells, *self.features, *self.scores]
-        for source in sources:
+        sources: list[Any] = [*self.cells, *self.features, *self.scores, self.mutations, self.expression]
+        for source in filter(None, sources):
             if source.cohort and source.cohort not in names:
                 raise ValueError(f"there is no cohort {source.cohort!r}. {suggestion(source.cohort, names)}")
             if not source.cohort and len({cohort.id_prefix for cohort in self.clinical}) > 1:
@@ -370,6 +427,12 @@ class Config(Section):
                     "a patient ID alone does not say whose they are."
                 )
         return self
+
+    @property
+    def feature_sets(self) -> list[str]:
+        """Those that a model of features chooses among."""
+        names = ["morphology"] * bool(self.slides) + [source.name for source in self.features]
+        return list(dict.fromkeys(names)) or ["composition"] * bool(self.cells)
 
     @property
     def endpoints(self) -> list[str]:

@@ -39,15 +39,8 @@ models:
 
 def write_demo(folder: Path, patients: int = 172, cells: int = 2000, seed: int = 0) -> None:
     """`cells` is the mean for a patient. A folder that already holds the demo is left as it is."""
-    config = folder / "study.yml"
-    if config.exists() and config.read_bytes().startswith(_MARK.encode()):
+    if is_written(folder, _MARK, {"cells", "simulated_clinical.xlsx"}):
         return
-    ours = {"cells", "simulated_clinical.xlsx"}
-    if folder.exists() and (
-        {path.name for path in folder.iterdir()} - ours
-        or any(not p.name.startswith("SIM-") for p in folder.glob("cells/*"))
-    ):
-        raise StudyError(f"{folder} holds other files. Name a new or empty folder for the demo.")
     (folder / "cells").mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(seed)
     clinical = simulate_patients(rng, patients)
@@ -55,7 +48,20 @@ def write_demo(folder: Path, patients: int = 172, cells: int = 2000, seed: int =
         positions, types = arrange(rng, int(cells * rng.uniform(0.7, 1.3)), infiltration)
         csv.write_csv(halo_export(rng, patient, positions, types), folder / "cells" / f"{patient}.csv")
     clinical.to_excel(folder / "simulated_clinical.xlsx", sheet_name="Simulated patients", engine="xlsxwriter")
-    config.write_text(_STUDY, encoding="utf-8")
+    (folder / "study.yml").write_text(_STUDY, encoding="utf-8")
+
+
+def is_written(folder: Path, mark: str, ours: set[str]) -> bool:
+    """Whether its study.yml starts with `mark`. Refuses a folder with more than an interrupted demo's files."""
+    config = folder / "study.yml"
+    if config.exists() and config.read_text(encoding="utf-8", errors="replace").startswith(mark):
+        return True
+    if folder.exists() and (
+        {path.name for path in folder.iterdir()} - ours
+        or any(not path.name.lstrip(".").startswith("SIM-") for path in folder.glob("*/*"))
+    ):
+        raise StudyError(f"{folder} holds other files. Name a new or empty folder for the demo.")
+    return False
 
 
 def simulate_patients(rng: np.random.Generator, patients: int) -> pd.DataFrame:

@@ -72,7 +72,23 @@ def _tissue(sources: Sources, runs: pd.DataFrame) -> list[str]:
             f" The {scheme} label was short-term for an event before {lower:g} months{middle} and long-term for "
             f"follow-up beyond {upper:g}; other patients were scored but not trained on."
         )
-    return [text]
+    return [*_slides(sources), text]
+
+
+def _slides(sources: Sources) -> list[str]:
+    config = sources.study.config
+    if not config.slides:
+        return []
+    kinds = {"tumour regions" if each.regions else "detected tissue" for each in config.slides}
+    kinds |= {"detected tissue" for each in config.slides if each.regions_optional}
+    return [
+        f"H&E slides were analysed at 0.5 µm a pixel within {' or '.join(sorted(kinds, reverse=True))}, after "
+        "structure-preserving colour normalisation (Vahadane) fitted to each slide. Nuclei were segmented by "
+        f"hierarchical multilevel thresholding and a watershed; those above {config.nuclei.max_area_um2:g} µm² were "
+        "dropped as tissue folds. Ten measurements of size, shape, colour and distance to Delaunay neighbours were "
+        "each summarised over a patient's slides by a histogram with ten fixed bins, and by the mean, standard "
+        "deviation, skewness, kurtosis and entropy."
+    ]
 
 
 def _models(runs: pd.DataFrame) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from warehouse.config import CellSource
 from warehouse.errors import StudyError
+from warehouse.loading.slides import find_slides
 from warehouse.readers import steinbock_folder
 from warehouse.storage import digest, file_digest, read_json, write_json
 from warehouse.study import Study
@@ -36,16 +37,25 @@ class Inventory:
         config = study.config
         tables = [table.path for table in [*config.clinical, *config.features, *config.scores]]
         tables += [source.samples.path for source in config.cells if source.samples]
+        self.mutation_files = match_files(study.root, config.mutations.path, set()) if config.mutations else []
+        tables += self.mutation_files
+        tables += [config.mutations.sequenced.path] if config.mutations and config.mutations.sequenced else []
+        tables += filter(None, [config.expression.path, config.expression.gene_sets]) if config.expression else []
         contents = [self._content(label) for label in tables]
         others = {self.path(label).resolve() for label in tables}
         self.cell_tables = [
             CellTable(self.path(label), label, source, self._key(label, source))
-            for source in config.cells
+            for source in ([] if config.slides else config.cells)
             for label in match_files(study.root, source.path, others)
         ]
+        self.slides = []
+        for entry, source in zip(config.slides, config.cells, strict=False):
+            for slide in find_slides(study, entry, lambda each: match_files(study.root, each, others), self._content):
+                self.slides.append(slide)
+                self.cell_tables.append(CellTable(slide.nuclei, slide.label, source, slide.nuclei.stem))
         self.digest = digest(
             [
-                config.model_dump(include={"clinical", "cells", "features", "scores"}),
+                config.model_dump(include={"clinical", "cells", "features", "scores", "mutations", "expression"}),
                 config.validation.test_patients,
                 config.graphs.radius_um,  # The limit on neighbours is checked at this radius.
                 [[list(covariate.groups) for covariate in cohort.covariates] for cohort in config.clinical],

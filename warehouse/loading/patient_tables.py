@@ -35,7 +35,8 @@ def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) ->
     ]
     found += [("scores", source, read_scores(inventory.path(source.path), source)) for source in config.scores]
     tables = [
-        LoadedTable(kind, source, read, _matched(read.patients, roster, source.cohort)) for kind, source, read in found
+        LoadedTable(kind, source, read, match_samples(read.patients, roster, source.cohort))
+        for kind, source, read in found
     ]
     first: dict[tuple[str, str], LoadedTable] = {}
     for table in tables:
@@ -48,7 +49,7 @@ def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) ->
     return tables
 
 
-def _matched(patients: pd.DataFrame, roster: Roster, cohort: str | None) -> pd.DataFrame:
+def match_samples(patients: pd.DataFrame, roster: Roster, cohort: str | None) -> pd.DataFrame:
     typed = patients["patient_id"].dropna()
     matches = pd.DataFrame([asdict(roster.match(each, cohort)) for each in typed], typed.index, _MATCH_COLUMNS)
     # Of a patient's primary samples, the one with their very ID is used, or else the first barcode.

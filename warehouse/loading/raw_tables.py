@@ -11,6 +11,7 @@ from warehouse.config import Config
 from warehouse.errors import StudyError
 from warehouse.loading import patient_tables, tissue
 from warehouse.loading.gates import check_everything
+from warehouse.loading.genes import Genes
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import Roster
 from warehouse.readers.clinical import Clinical, read_clinical
@@ -63,6 +64,10 @@ SCHEMAS = {
         "levels": pa.list_(TEXT),
     },
     "patient_values": {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "feature": TEXT, "value": NUMBER},
+    "mutations": {"patient_id": TEXT, "gene": TEXT, "is_mutated": BOOLEAN},
+    "expression": {"patient_id": TEXT, "levels": pa.list_(NUMBER)},
+    "genes": {"gene": TEXT, "position": INTEGER},
+    "gene_sets": {"gene_set": TEXT, "description": TEXT, "genes": pa.list_(TEXT)},
     "unused_columns": {"name": TEXT, "header": TEXT, "reason": TEXT},
     "left_out": dict.fromkeys(["unit", "patient_id", "excluded_from", "reason", "detail"], TEXT),
     "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},
@@ -82,10 +87,12 @@ def load(study: Study, inventory: Inventory) -> None:
         for frame in [clinical[cohort.cohort].left_out]
     ]
     tables = _clinical_tables(config, clinical) | patient_tables.raw_frames(imported)
+    genes = Genes(config, inventory, roster, tables["patients"]["patient_id"])
+    tables |= genes.tables
     tables |= {
         "images": found.images,
         "measurements": found.measurements,
-        "left_out": _stacked([*left_out, *patient_tables.left_out(imported)]),
+        "left_out": _stacked([*left_out, *patient_tables.left_out(imported), *genes.left_out]),
         "checks": pd.DataFrame(map(asdict, findings)),
     }
     inventory.mark_unloaded()

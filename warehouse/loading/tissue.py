@@ -49,7 +49,7 @@ def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
     with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(study.internal / "spill")}) as scratch:
         for table in progress(unread, "Reading cell tables"):
             _read(study, table, scratch)
-    if tables:
+    if tables and not study.config.slides:
         log.info("Cell tables: %d read, %d unchanged.", len(unread), len(tables) - len(unread))
 
     files = [read_json(folder / f"{table.key}.json") for table in tables]

@@ -198,6 +198,10 @@ def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> tuple
     full as any. Titles and cBioPortal's `#` rows above it, and Biotab's two more below, are passed over.
     """
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    # A column of row names has no header, which matters in a narrow table.
+    widths = [
+        width + (len(row) == width + 1 > 2 and not row[0].strip()) for width, row in zip(widths, rows, strict=True)
+    ]
     full = [index for index, width in enumerate(widths) if width and width >= 0.75 * max(widths)]
     wanted = {skeleton(name) for name in expected}
     named = (index for index, row in enumerate(rows) if wanted and wanted <= set(map(skeleton, row)))

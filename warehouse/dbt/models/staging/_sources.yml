@@ -11,6 +11,10 @@ sources:
       - {name: images, description: One row an image.}
       - {name: measurements, description: One row a measured column of the cell tables.}
       - {name: patient_values, description: One row a patient and imported feature or score.}
+      - {name: mutations, description: "One row a sequenced patient, and one for each gene that is not wild type."}
+      - {name: expression, description: "One row a patient, with a level for each of `genes`."}
+      - {name: genes, description: One row a gene whose expression was measured.}
+      - {name: gene_sets, description: One row a gene set.}
       - {name: unused_columns, description: One row a column of a feature table that was passed over.}
       - {name: left_out, description: One row a patient or sample that was passed over as it was read.}
       - {name: checks, description: One row an expectation that was checked.}

@@ -1,5 +1,6 @@
 import pyarrow as pa
 
+from warehouse.config import ExpressionSource, MutationSource
 from warehouse.loading.inventory import require_loaded
 from warehouse.project import code_digest
 from warehouse.study import Study
@@ -15,6 +16,10 @@ def model(dbt, session):
         {"scheme": scheme, "lower_months": float(lower), "upper_months": float(upper)}
         for scheme, (lower, upper) in config.labels
     ]
+    values |= {"has_slides": bool(config.slides), "has_expression": bool(config.expression)}
+    values["min_share_mutated"] = (config.mutations or MutationSource.model_construct()).min_share
+    expression = config.expression or ExpressionSource.model_construct()
+    values |= expression.model_dump(include={"min_share_chosen", "min_rho", "top_genes"})
     evaluation = config.evaluation
     table = pa.Table.from_pylist([values | {"resamples": evaluation.resamples, "code_digest": code_digest()}])
     for name, items, kind in (

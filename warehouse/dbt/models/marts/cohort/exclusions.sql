@@ -72,7 +72,10 @@ cell_counts as (
         patient_as_typed as patient_id,
         image_id,
         unnest([unplaced_count, filtered_count]) as n,
-        unnest(['no coordinates', 'does not meet `include`']) as reason
+        unnest([
+            'no coordinates',
+            if({{ setting('has_slides') }}, 'above `max_area_um2`, so taken for a fold', 'does not meet `include`')
+        ]) as reason
     from all_images
     where excluded_because is null
 ),

@@ -20,6 +20,15 @@ union all
 
 select
     patient_id,
+    'morphology' as feature_set,
+    feature,
+    value
+from {{ ref('int_morphology') }}
+
+union all
+
+select
+    patient_id,
     name as feature_set,
     feature,
     value

@@ -1,0 +1,1 @@
+"""Plugins that turn measurements into rows."""

@@ -1,0 +1,1 @@
+"""Nuclei from H&E slides. Its libraries are the `slides` extra."""

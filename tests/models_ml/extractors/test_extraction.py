@@ -1,0 +1,56 @@
+import pytest
+
+from models_ml.extractors.nuclei import extraction
+from tests.slides import draw, grid, save
+from tests.studies import load_raw, write_study
+from warehouse.errors import StudyError
+from warehouse.study import Study
+
+
+def study_with(folder, names=("P1", "P2"), **entry):
+    write_study(folder, cells=0, slides=[{"path": "slides", "min_nuclei": 10} | entry])
+    for number, name in enumerate(names):
+        save(folder / "slides" / f"{name}.png", draw(grid()[number:]), 0.5)
+    return folder
+
+
+def test_an_unreadable_slide_is_named_and_the_others_are_not_redone(tmp_path):
+    study_with(tmp_path, ("P1", "P2", "P3"))
+    broken = tmp_path / "slides" / "P2.png"
+    whole = broken.read_bytes()
+    broken.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(StudyError, match=r"1 of 3 slides.*\n  slides/P2.png: it is damaged"):
+        extraction.extract_nuclei(Study(tmp_path))
+    done = {path: path.stat().st_mtime_ns for path in tmp_path.glob(".oncomart/nuclei/*.parquet")}
+    assert len(done) == 2
+    broken.write_bytes(whole)
+    extraction.extract_nuclei(Study(tmp_path))
+    assert done == {path: path.stat().st_mtime_ns for path in done}
+    assert sorted(path.name for path in tmp_path.glob("report/overlays/*")) == [f"P{n}.overlay.jpg" for n in (1, 2, 3)]
+    images = load_raw(tmp_path)["images"]
+    assert images.set_index("patient_id")["cell_count"].to_dict() == {"P1": 100, "P2": 99, "P3": 98}
+
+
+def test_folds_blank_slides_and_strangers_are_counted(tmp_path):
+    study_with(tmp_path, ("P1", "nobody"))
+    save(tmp_path / "slides" / "P2.png", draw([], glass=(-1, 999)), 0.5)
+    save(tmp_path / "slides" / "P3.png", draw([*grid()[:50], (150, 150, 14, 12)]), 0.5)
+    extraction.extract_nuclei(Study(tmp_path))
+    images = load_raw(tmp_path)["images"].set_index("image_id")
+    assert images.loc["P3", ["cell_count", "filtered_count"]].tolist() == [50, 1]
+    assert images["excluded_because"].dropna().index.tolist() == ["P2", "nobody"]
+
+
+def test_a_slide_without_regions_is_refused_unless_they_are_optional(tmp_path):
+    study_with(tmp_path, regions="slides/*_mask.png")
+    save(tmp_path / "slides" / "P1_mask.png", (draw([], glass=(100, 999))[..., 1] > 200).astype("uint8"))
+    with pytest.raises(StudyError, match=r"has the name of the slide 'slides/P2\.png'"):
+        extraction.extract_nuclei(Study(tmp_path))
+    extraction.extract_nuclei(Study(study_with(tmp_path, regions="slides/*_mask.png", regions_optional=True)))
+    assert load_raw(tmp_path)["images"]["cell_count"].tolist() == [50, 99]
+
+
+def test_without_the_extra_the_install_line_is_printed(tmp_path, monkeypatch):
+    monkeypatch.setattr(extraction, "find_spec", lambda name: None)
+    with pytest.raises(StudyError, match=r"pip install .*'\.\[slides\]'"):
+        extraction.extract_nuclei(Study(study_with(tmp_path)))

@@ -1,0 +1,81 @@
+"""A study's slides, each with its regions and the place of its table of nuclei."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from warehouse.config import SlideSource
+from warehouse.errors import StudyError, listing
+from warehouse.readers.files import bare_name
+from warehouse.readers.names import fold
+from warehouse.storage import digest
+from warehouse.study import Study
+
+METHOD = 1
+"""Raise it with any change to what the extractor measures, so that slides are read again. Upgrades alone keep them."""
+
+MASK_SUFFIXES = (".png", ".tif", ".tiff")
+# What lies beside slides: outlines, tables, the GDC's logs and MIRAX's data.
+_BESIDE_SLIDES = (".xml", ".json", ".geojson", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".parcel", ".dat", ".ini", ".md")
+_REGIONS_NAME = re.compile(r"[-_. ](mask|regions?|annotations?|tumou?r|asap)$")
+
+
+@dataclass(frozen=True)
+class SlideFile:
+    path: Path
+    label: str
+    source: SlideSource
+    regions: Path | None
+    nuclei: Path
+    """Named after all that decides its content."""
+
+
+def find_slides(
+    study: Study, source: SlideSource, match: Callable[[str], list[str]], content: Callable[[str], str]
+) -> list[SlideFile]:
+    """`match` gives the labels of a pattern's files, and `content` a label's digest."""
+    outlines = match(source.regions) if source.regions else []
+    labels = slide_labels(source.path, [label for label in match(source.path) if label not in outlines])
+    regions = _pair(labels, [label for label in outlines if label not in labels], source) if source.regions else {}
+    files = []
+    for label in labels:
+        own = regions.get(label)
+        settings = [METHOD, source.microns_per_pixel, study.config.nuclei.max_area_um2]
+        key = digest([content(label), own and [content(own), source.tumour_classes], settings])
+        path, drawn = (study.root / Path(each or "").expanduser() for each in (label, own))
+        files.append(
+            SlideFile(path, label, source, drawn if own else None, study.internal / "nuclei" / f"{key}.parquet")
+        )
+    return files
+
+
+def slide_labels(pattern: str, labels: Sequence[str]) -> list[str]:
+    if slides := [label for label in labels if not label.lower().endswith(_BESIDE_SLIDES)]:
+        return slides
+    raise StudyError(f"{pattern!r} matches no slide, only tables or regions.")
+
+
+def _pair(slides: Sequence[str], outlines: Sequence[str], source: SlideSource) -> dict[str, str]:
+    """A file of regions has its slide's name, perhaps with a word such as `_mask` after it."""
+    names = [fold(bare_name(label)) for label in slides]
+    by_name: dict[str, list[str]] = {}
+    for label in outlines:
+        name = fold(bare_name(label))
+        short = _REGIONS_NAME.sub("", name)
+        by_name.setdefault(next((each for each in (name, short, bare_name(short)) if each in names), name), []).append(
+            label
+        )
+    for label, name in zip(slides, names, strict=True):
+        if name in by_name and (len(by_name[name]) > 1 or names.count(name) > 1):
+            raise StudyError(
+                f"Which regions belong to {label}? Its name fits {listing(by_name[name])}, and {names.count(name)} "
+                "slide(s). Give each slide a name of its own, and one file of regions."
+            )
+    bare = [label for label, name in zip(slides, names, strict=True) if name not in by_name]
+    if bare and not source.regions_optional:
+        raise StudyError(
+            f"No file in {source.regions!r} has the name of the slide {listing(bare)}. Draw its regions, or state "
+            "`regions_optional: true` under `slides` in study.yml to measure all the tissue of such slides."
+        )
+    return {label: by_name[name][0] for label, name in zip(slides, names, strict=True) if name in by_name}
