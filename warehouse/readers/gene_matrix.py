@@ -34,7 +34,7 @@ def read_gene_matrix(table: Table, is_patient: Callable[[str], bool]) -> GeneMat
         table = Table(table.label, table.source, table.decimal)
     first, *others = table.columns
     names = table.sample(first)
-    across, down = (sum(map(is_patient, side)) for side in (others, names))
+    across, down = (sum(map(is_patient, side)) for side in (table.columns, names))
     if not across and not down:
         names = table.read([first]).text(first).drop_null().to_pylist()
         if not any(map(is_patient, names)):
@@ -44,15 +44,15 @@ def read_gene_matrix(table: Table, is_patient: Callable[[str], bool]) -> GeneMat
             )
     if across > down:
         first = table.first(*SYMBOL_HEADERS) or first
-        others = [name for name in table.columns[1:] if is_patient(name) or not _describes_genes(table, name)]
-        others = [name for name in others if name != first]
+        others = [name for name in table.columns if name != first]
+        others = [name for name in others if is_patient(name) or not _describes_genes(table, name)]
+    if is_patient(first):
+        raise StudyError(f"{table.label} starts with {first!r}. Its first column must name the genes, or the samples.")
     rows = table.read([first, *others])
     names = rows.text(first).to_pylist()
     values = np.array([rows.numbers(column).to_numpy(zero_copy_only=False) for column in others])
     if across > down:
         return GeneMatrix(others, list(map(symbol, names)), values)
-    if is_patient(first):
-        raise StudyError(f"{table.label} seems to start with the row of {first!r}. Give every column a header.")
     repeats = pd.Series(names).str.lower().duplicated() | pd.isna(names)
     if repeats.any():
         raise StudyError(f"{rows.place(repeats.argmax(), first)} is empty, or repeats a sample. Keep one row a sample.")

@@ -67,6 +67,7 @@ def test_a_list_of_the_sequenced_adds_those_without_any_mutation(tmp_path):
         (MAF.replace("Silent", "odd"), "row 6, column 'Variant_Classification': is 'odd' silent"),
         ("patient,gene,mutated\nP1,TP53,0\n", "no `Variant_Classification`"),
         ("gene,P1,P2\nTP53,-1,0\n", "P1 has -1 for TP53"),
+        ("P1,P2\n1,0\n0,1\n", "first column must name the genes"),
         ("id,TP53\nP1,1\nP1,0\n", "row 3.*repeats a sample"),
         ("pid,gene\nQ1,TP53\n", "None of the samples"),
     ],
@@ -80,6 +81,7 @@ def test_doubtful_mutations_are_refused(tmp_path, text, message):
     "text",
     [
         "Hugo_Symbol,Entrez_Gene_Id,P1,P2,P3\nB,1,4,5,6\nA|7,7,1,2,\nB,2,0,1,0\nFLAT,3,1,1,1\n",
+        "P1,P2,P3,gene\n4,5,6,B\n1,2,,A\n1,1,1,FLAT\n",
         "id,B,A,FLAT\nP1,4,1,1\nP2,5,2,1\nP3,6,,1\n",
     ],
 )
