@@ -29,6 +29,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks.signature
 	$(BIN)/python -m benchmarks.framelets
+	$(BIN)/python -m benchmarks.marts
+	$(BIN)/python -m benchmarks.validity
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

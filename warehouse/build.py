@@ -26,6 +26,7 @@ def build(study: Study) -> bool:
         is_upgrade = read_json(study.internal / "code.json").get("code") != code
         if is_upgrade:
             remove(study.raw)
+            remove(study.internal / "target")
         project.write_project(study, is_upgrade=is_upgrade)
         if is_upgrade:
             write_json(study.internal / "code.json", {"code": code})
@@ -67,10 +68,13 @@ def _signature(warehouse: Path) -> dict[str, Any]:
 
 
 def _build_copy(study: Study, arguments: list[str]) -> None:
-    # A folder of its own each time, as the dbt of a killed build may still be writing to the last one.
-    scratch = study.internal / "building"
+    # dbt parses the whole project again if the database's path changes, so the last one is used again. But not after
+    # a build that did not finish, whose dbt may still be writing there.
+    scratch, record = study.internal / "building", study.internal / "last_copy.json"
+    folder = read_json(record).get("folder") or uuid.uuid4().hex
+    remove(record)
     shutil.rmtree(scratch, ignore_errors=True)
-    copy = scratch / uuid.uuid4().hex / study.warehouse.name
+    copy = scratch / folder / study.warehouse.name
     copy.parent.mkdir(parents=True)
     try:
         if study.warehouse.exists():
@@ -87,6 +91,7 @@ def _build_copy(study: Study, arguments: list[str]) -> None:
         # DuckDB would apply the old file's log to the new file, and then fail to open it.
         remove(_log_of(study.warehouse))
         copy.replace(study.warehouse)
+        write_json(record, {"folder": folder})
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -190,8 +190,11 @@ def test_marts_are_computed_again_only_for_what_changed(study, tmp_path):
     build(Study(folder))
     assert value(folder, "select count(*) from runs where is_stale") == 0
     assert value(folder, "select count(*) from horizon_auc where note = 'kept'") == 0
-    best = "select max(c_index) from model_comparison where endpoint = 'dfs' and cohort = 'main'"
-    assert value(folder, best) < value(study, best) - 0.1
+    table = pd.read_csv(folder / "table.csv")[:200].dropna(subset="relapse")
+    found = value(
+        folder, "select c_index from model_comparison where (model, endpoint, cohort) = ('mine', 'dfs', 'main')"
+    )
+    assert found == pytest.approx(concordance_index(table["relapse"], -table["mine"], table["status"] == "dead"))
 
 
 def test_stage_on_the_acrg_cohort_equals_r(public_data, tmp_path):

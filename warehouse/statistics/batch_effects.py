@@ -26,7 +26,8 @@ def batch_scores(patients: pd.DataFrame) -> pa.Table:
         for row, own in _spread(evaluation, "risk"):
             events = int(own["event"].sum())
             c = harrell_c(*(own[column].to_numpy() for column in ("time_months", "event", "risk")))
-            yield row | {"events": events, "c_index": c, "note": few_events(events)}
+            note = "no two patients can be compared" if np.isnan(c) else few_events(events)
+            yield row | {"events": events, "c_index": c, "note": note}
 
     return tabulate(patients, rows, _SPREAD | {"events": INTEGER, "c_index": NUMBER, "note": TEXT})
 
