@@ -1,5 +1,9 @@
 -- depends_on: {{ ref('int_spatial_images') }}
-{{ config(materialized='incremental', pre_hook="{{ drop_departed_images('spatial_key', 'int_spatial_images') }}") }}
+{{ config(
+    materialized='incremental',
+    pre_hook=["{{ drop_departed_images('spatial_key', 'int_spatial_images') }}", "{{ join_as_written() }}"],
+    post_hook="{{ join_freely() }}"
+) }}
 
 -- As int_type_contacts, with a cell's excess in place of 0 or 1.
 with cells as not materialized (

@@ -1,5 +1,9 @@
 -- depends_on: {{ ref('int_spatial_images') }}
-{{ config(materialized='incremental', pre_hook="{{ drop_departed_images('spatial_key', 'int_spatial_images') }}") }}
+{{ config(
+    materialized='incremental',
+    pre_hook=["{{ drop_departed_images('spatial_key', 'int_spatial_images') }}", "{{ join_as_written() }}"],
+    post_hook="{{ join_freely() }}"
+) }}
 
 with cells as not materialized (
     select * from {{ ref('int_cell_profiles') }}
