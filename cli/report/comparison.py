@@ -10,7 +10,6 @@ from cli.report.page import Group, Paragraph, Part, Result, Section, Sources, in
 from cli.report.panels import PAGE_INCHES, interval_plot
 from cli.report.style import COLOURS, GREY
 
-METRICS = {"harrell_c": "Harrell's C", "uno_c": "Uno's C", "auc": "AUC", "plain_auc": "Plain AUC (DeLong)"}
 _BY_FOLD = {"c_index": "C-index", "accuracy": "Accuracy", "f1": "F1", "mcc": "MCC"}
 
 
