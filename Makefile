@@ -38,5 +38,5 @@ bench: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) --editable '.[dev,slides]'
+	$(INSTALL) --editable '.[dev,slides,ct,ray]'
 	touch $@

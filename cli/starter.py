@@ -7,7 +7,8 @@ from pathlib import Path
 from cli import endpoint_guesses, guesses
 from cli.draft import Draft
 from cli.starter_slides import MoreFiles, describe_more
-from warehouse.config import CellSource, TableFile
+from warehouse.config.section import TableFile
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import match_files
 from warehouse.loading.roster import participant

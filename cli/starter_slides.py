@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cli.draft import Draft
-from models_ml.extractors.nuclei.extraction import require_libraries
 from warehouse.errors import StudyError, listing
+from warehouse.extras import require_extra
 from warehouse.loading.inventory import match_files
 from warehouse.loading.roster import participant
 from warehouse.loading.slides import slide_labels
@@ -56,7 +56,7 @@ def describe_more(draft: Draft, files: MoreFiles, patients: set[str], from_study
 
 
 def _describe_slides(draft: Draft, labels: list[str], patients: set[str]) -> None:
-    require_libraries()
+    require_extra("slides", "Reading slides")
     from models_ml.extractors.nuclei.slide import UnknownPixelSize, open_slide
 
     unsized = []

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from models_ml.cell_graphs import CellGraphs
 from models_ml.folds import FoldRunner
-from models_ml.patients import CellGraphs, Patients
+from models_ml.patients import Patients
 from models_ml.plugin import Predictor
 from models_ml.stored import StoredRun
 from models_ml.study_data import StudyData, load_study_data

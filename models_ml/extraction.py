@@ -7,8 +7,11 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from models_ml.extractors.immune.extraction import extract_fractions
 from models_ml.extractors.nuclei.extraction import extract_nuclei
-from warehouse.config import ExtractorRequest, Section
+from warehouse.config.analysis import ExtractorRequest
+from warehouse.config.section import Section
+from warehouse.config.tables import extracted_table
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
 from warehouse.loading.inventory import match_files
@@ -54,10 +57,12 @@ def run_extractors(study: Study) -> None:
                 _row(study, extractor, label)
                 for label in progress(match_files(study.root, request.path, set()), f"Extracting {request.name}")
             ]
-            with replacing(study.root / request.table) as partial:
+            with replacing(study.root / extracted_table(request.feature_set)) as partial:
                 pd.DataFrame(rows).groupby("patient_id").mean().reset_index().to_parquet(partial, index=False)
     if study.config.slides:
         extract_nuclei(study)
+    if study.config.expression and study.config.expression.signature:
+        extract_fractions(study)
 
 
 def _row(study: Study, extractor: Extractor, label: str) -> dict[str, Any]:

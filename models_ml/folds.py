@@ -23,6 +23,7 @@ class FoldResult:
     held_out: Prediction
     references: pd.Series
     """Scores of patients who were not held out, from whose outcomes a score becomes a probability of survival."""
+    details: pd.DataFrame
 
 
 class FoldRunner:
@@ -74,8 +75,9 @@ class FoldRunner:
         own = checked_prediction(model, sample.patients).scores
         scale = learn_scale(own.to_numpy(), is_fitted=model.is_fitted)
         nobody = Prediction(pd.Series(index=ids, dtype=float))
-        held_out = checked_prediction(model, self._data.patients.only(ids)) if len(ids) else nobody
-        return FoldResult(model, scale, held_out, own[unseen_ids] if model.memorises else own)
+        others = self._data.patients.only(ids)
+        held_out = checked_prediction(model, others) if len(ids) else nobody
+        return FoldResult(model, scale, held_out, own[unseen_ids] if model.memorises else own, model.details(others))
 
 
 def _leave_one_out(first: pd.Series) -> dict[tuple[int, int], pd.Series]:

@@ -17,7 +17,7 @@ from models_ml.extraction import run_extractors
 from models_ml.panel import Panel, require_same_panel
 from models_ml.plugin import Predictor
 from warehouse import project
-from warehouse.config import Section
+from warehouse.config.section import Section
 from warehouse.dbt_runner import dbt_build
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory

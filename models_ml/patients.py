@@ -1,30 +1,13 @@
 """What a plugin is given: some patients' measurements, and apart from them, outcomes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from models_ml.networks.tiles import Tiles
-
-
-@dataclass(frozen=True)
-class CellGraphs:
-    tiles: "Tiles"
-    owners: pd.DataFrame
-    """`patient_id` and `tile_id` of each tile."""
-    features: list[str]
-    radius_um: float
-
-    def only(self, ids: pd.Index) -> Self:
-        import torch
-
-        chosen = np.flatnonzero(self.owners["patient_id"].isin(ids))
-        owners = self.owners.iloc[chosen].reset_index(drop=True)
-        return replace(self, tiles=self.tiles.select(torch.from_numpy(chosen)), owners=owners)
+from models_ml.cell_graphs import CellGraphs
 
 
 @dataclass(frozen=True)

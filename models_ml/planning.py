@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from models_ml.registry import PLUGINS, Choice, choose, plugin_class
-from warehouse.config import Config, ModelRequest
+from warehouse.config.analysis import ModelRequest
+from warehouse.config.study import Config
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.study import Study
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from models_ml.patients import Patients, Sample
-from warehouse.config import Section
+from warehouse.config.section import Section
 
 
 class Settings(Section):
@@ -73,6 +73,10 @@ class Model(ABC):
 
     def terms(self) -> pd.DataFrame:
         """A linear model's formula, as `Design.terms` gives it."""
+        return pd.DataFrame()
+
+    def details(self, held_out: Patients) -> pd.DataFrame:
+        """What else a fold has to show, such as a path of coefficients: columns of `RECORDS["details"]`."""
         return pd.DataFrame()
 
     def tile_risks(self, patients: Patients) -> pd.Series | None:

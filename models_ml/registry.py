@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from models_ml.plugin import Predictor
-from models_ml.predictors import baselines, cell_graph, fixed, graph_cox, lasso, nomogram, signature, tuned
+from models_ml.predictors import (
+    baselines,
+    cell_graph,
+    fixed,
+    graph_cox,
+    immune,
+    lasso,
+    lung,
+    nomogram,
+    signature,
+    tuned,
+)
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
 
@@ -23,6 +34,8 @@ PLUGINS: dict[str, type[Predictor]] = {
     "gcn-topk": cell_graph.GcnTopK,
     "gcn-sag": cell_graph.GcnSag,
     "graph-cox": graph_cox.GraphCox,
+    **immune.PLUGINS,
+    **lung.PLUGINS,
     "tuned": tuned.Tuned,
 }
 

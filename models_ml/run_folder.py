@@ -61,6 +61,8 @@ class RunFolder:
             self._store({(1, None): self.runner.finalise(models, self._trials.of_fold(1, None))}, partial)
         for name in run_files.SCHEMAS:
             run_files.join_outputs([*blocks, final], self.path, name)
+        if detailed := [folder for folder in [*blocks, final] if (folder / "details.parquet").exists()]:
+            run_files.join_outputs(detailed, self.path, "details")
         self._trials.write_table()
         self.tracker.log_folder(self.run_id, final / "model", "model")
 
@@ -99,6 +101,13 @@ class RunFolder:
         for name, frames in rows.items():
             filled = [frame for frame in frames if len(frame)]
             run_files.write_output(folder, name, pd.concat(filled) if filled else pd.DataFrame())
+        details = [
+            result.details.assign(run_id=self.run_id, repeat=repeat, fold=fold or float("nan"))
+            for (repeat, fold), result in results.items()
+            if len(result.details)
+        ]
+        if details:
+            run_files.write_record(folder, "details", pd.concat(details))
 
 
 def _outputs(result: FoldResult, roles: pd.Series) -> dict[str, pd.DataFrame]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.readers.cells import read_cells
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from warehouse.config import Config
+from warehouse.config.study import Config
 from warehouse.errors import StudyError
 from warehouse.readers.decoding import decode
 

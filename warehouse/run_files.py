@@ -36,6 +36,9 @@ RECORDS: dict[str, Schema] = {
     "trials": {"run_id": TEXT}
     | _FOLD
     | {"trial": INTEGER, "settings": TEXT, "status": TEXT, "steps": INTEGER, "loss": NUMBER},
+    "details": {"run_id": TEXT}
+    | _FOLD
+    | {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "x": NUMBER, "value": NUMBER, "spread": NUMBER},
     "ablation": {"run_id": TEXT, "kind": TEXT, "marker": TEXT, "seed": INTEGER}
     | dict.fromkeys(["c_index", "change_low", "change_high"], NUMBER),
     "framelets": dict.fromkeys(["fingerprint", "patient_id", "image_id", "feature", "band"], TEXT)

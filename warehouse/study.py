@@ -14,7 +14,7 @@ from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json
 
 if TYPE_CHECKING:
-    from warehouse.config import Config
+    from warehouse.config.study import Config
 
 FORMAT_VERSION = 1
 

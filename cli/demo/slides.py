@@ -9,7 +9,7 @@ from PIL import Image
 from cli.demo.study import is_written, simulate_patients
 from cli.starter import draft_study
 from cli.starter_slides import MoreFiles
-from models_ml.extractors.nuclei.extraction import require_libraries
+from warehouse.extras import require_extra
 from warehouse.progress import progress
 from warehouse.storage import replacing, write_json
 
@@ -33,7 +33,7 @@ _GENES, _SET_GENES = 600, 30
 
 def write_slides_demo(folder: Path, patients: int = 120, seed: int = 0) -> None:
     """A folder that already holds this demo is left as it is."""
-    require_libraries()
+    require_extra("slides", "Reading slides")
     if is_written(folder, _HEAD, {_CLINICAL, *_FILES.values()}):
         return
     rng = np.random.default_rng(seed)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cli.report.page import Group, Paragraph, Part, Section, Sources, numbers, p_values
 from cli.report.panels import PAGE_INCHES, panels
 from cli.report.style import COLOURS, GREY
-from warehouse.config import ExpressionSource
+from warehouse.config.genes import ExpressionSource
 from warehouse.statistics.expression import FEWEST_GENES, FEWEST_PATIENTS, SET_SIZES
 
 _LEVEL = 0.05

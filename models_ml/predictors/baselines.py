@@ -12,7 +12,7 @@ from models_ml.plugin import Fold, Model
 from models_ml.predictors.fixed import FixedScore
 from models_ml.predictors.linear import MODEL_FILE, TablePredictor, TableSettings, fit_ridge
 from models_ml.predictors.ridge import LIGHT_PENALTY
-from warehouse.config import Many, Positive
+from warehouse.config.section import Many, Positive
 from warehouse.errors import StudyError, suggestion
 from warehouse.readers.names import fold as fold_name
 from warehouse.storage import read_json

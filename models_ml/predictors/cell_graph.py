@@ -10,7 +10,7 @@ from pydantic import Field
 
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Predictor, S, Settings
-from warehouse.config import AnyCase, Positive
+from warehouse.config.section import AnyCase, Positive
 
 if TYPE_CHECKING:
     from torch import nn

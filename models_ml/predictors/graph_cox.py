@@ -8,7 +8,7 @@ from pydantic import Field
 
 from models_ml.plugin import Fold, Model, Settings
 from models_ml.predictors.cell_graph import GraphPredictor
-from warehouse.config import Positive
+from warehouse.config.section import Positive
 
 
 class GraphCoxSettings(Settings):

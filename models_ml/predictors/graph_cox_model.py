@@ -5,8 +5,9 @@ from functools import partial
 import pandas as pd
 import torch
 
+from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.survival import Followed, Schedule, TileRisk, attend, fit_survival, tile_outputs
-from models_ml.patients import CellGraphs, Patients
+from models_ml.patients import Patients
 from models_ml.plugin import Fold, Prediction
 from models_ml.predictors.graph_cox import GraphCoxSettings
 from models_ml.predictors.trained import Member, Networks, connected, learn_scaling, pick_device, refusing_divergence

@@ -11,7 +11,7 @@ from models_ml.plugin import Fold, Model
 from models_ml.predictors.design import Design
 from models_ml.predictors.inner_folds import deal
 from models_ml.predictors.linear import LinearModel, Table, TablePredictor, TableSettings, empty_model
-from warehouse.config import AnyCase, Many
+from warehouse.config.section import AnyCase, Many
 
 SCREENING_SPACE = {"screen_p": "log 0.005..1", "rule": "[min, 1se]"}
 

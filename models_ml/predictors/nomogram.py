@@ -13,7 +13,8 @@ from models_ml.plugin import Fold, Model, Predictor
 from models_ml.predictors.baselines import ClinicalSettings, clinical_inputs, clinical_table, describe_clinical
 from models_ml.predictors.linear import LinearModel, TablePredictor, fit_ridge, load_linear
 from models_ml.predictors.stacking import Part, cross_fit
-from warehouse.config import Many, ModelRequest
+from warehouse.config.analysis import ModelRequest
+from warehouse.config.section import Many
 
 
 class NomogramSettings(ClinicalSettings):

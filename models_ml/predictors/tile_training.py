@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 import torch
 
+from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.fitting import Labelled, Recipe, fit_network, tile_weights
 from models_ml.networks.steps import fastest_precision
-from models_ml.patients import CellGraphs
 from models_ml.plugin import Fold
 from models_ml.predictors.cell_graph import TileSettings, TileVoting
 from models_ml.predictors.tile_classifier import TileClassifier

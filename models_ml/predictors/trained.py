@@ -11,10 +11,10 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.radius import reconnect
 from models_ml.networks.scaling import Scaling
 from models_ml.networks.tiles import Tiles
-from models_ml.patients import CellGraphs
 from models_ml.plugin import Model
 from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json

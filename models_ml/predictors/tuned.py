@@ -10,7 +10,7 @@ from pydantic import Field
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction, Predictor, Settings
 from models_ml.search import INNER_FOLDS, Dimension, search
-from warehouse.config import ModelRequest
+from warehouse.config.analysis import ModelRequest
 from warehouse.errors import StudyError, suggestion
 from warehouse.storage import read_json, write_json
 

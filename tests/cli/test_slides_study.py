@@ -10,7 +10,7 @@ from cli.starter import start_study
 from cli.starter_slides import MoreFiles
 from tests.slides import draw, grid, save
 from tests.studies import clinical_frame, query, read_config, succeed, write_config
-from warehouse.config import NUCLEUS_FEATURES
+from warehouse.config.tissue import NUCLEUS_FEATURES
 from warehouse.project import PACKAGE
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import torch
 
+from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.tiles import Tiles
-from models_ml.patients import CellGraphs, Patients
+from models_ml.patients import Patients
 from models_ml.study_data import StudyData
 from tests.sql import run_models
 

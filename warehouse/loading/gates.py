@@ -7,7 +7,8 @@ import pandas as pd
 
 from expectations import suites
 from expectations.validation import Finding, Validator
-from warehouse.config import DAYS_PER_UNIT, Cohort, Config, Endpoint
+from warehouse.config.clinical import DAYS_PER_UNIT, Cohort, Endpoint
+from warehouse.config.study import Config
 from warehouse.errors import StudyError, listing
 from warehouse.loading import own_checks
 from warehouse.loading.patient_tables import LoadedTable

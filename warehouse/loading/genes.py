@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from warehouse.config import Config, ExpressionSource, MutationSource
+from warehouse.config.genes import ExpressionSource, MutationSource
+from warehouse.config.study import Config
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.patient_tables import match_samples
@@ -15,6 +17,14 @@ from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import read_gene_matrix
 from warehouse.readers.gmt import read_gmt
 from warehouse.readers.mutations import read_mutations, read_sequenced, with_sequenced
+from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, Schema
+
+GENE_SCHEMAS: dict[str, Schema] = {
+    "mutations": {"patient_id": TEXT, "gene": TEXT, "is_mutated": BOOLEAN},
+    "expression": {"patient_id": TEXT, "levels": pa.list_(NUMBER)},
+    "genes": {"gene": TEXT, "position": INTEGER},
+    "gene_sets": {"gene_set": TEXT, "description": TEXT, "genes": pa.list_(TEXT)},
+}
 
 
 class Genes:
@@ -22,7 +32,7 @@ class Genes:
 
     def __init__(self, config: Config, inventory: Inventory, roster: Roster, patients: pd.Series) -> None:
         self._inventory, self._roster, self._patients = inventory, roster, patients
-        self.tables = dict.fromkeys(["mutations", "expression", "genes", "gene_sets"], pd.DataFrame())
+        self.tables = dict.fromkeys(GENE_SCHEMAS, pd.DataFrame())
         self.left_out: list[pd.DataFrame] = []
         if config.mutations:
             self._mutations(config.mutations)

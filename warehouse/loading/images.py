@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import CellTable, Inventory
 from warehouse.loading.roster import Roster

@@ -5,7 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from warehouse.config import CellSource
+from warehouse.config.tables import EXTRACTED
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError
 from warehouse.loading.slides import find_slides
 from warehouse.readers import steinbock_folder
@@ -40,8 +41,11 @@ class Inventory:
         self.mutation_files = match_files(study.root, config.mutations.path, set()) if config.mutations else []
         tables += self.mutation_files
         tables += [config.mutations.sequenced.path] if config.mutations and config.mutations.sequenced else []
-        tables += filter(None, [config.expression.path, config.expression.gene_sets]) if config.expression else []
-        contents = [self._content(label) for label in tables]
+        tables += config.expression.files if config.expression else []
+        # Extractors take an inventory before they have written their tables.
+        contents = [
+            self._content(label) for label in tables if not label.startswith(EXTRACTED) or self.path(label).exists()
+        ]
         others = {self.path(label).resolve() for label in tables}
         self.cell_tables = [
             CellTable(self.path(label), label, source, self._key(label, source))

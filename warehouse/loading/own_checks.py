@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from expectations import suites
 from expectations.validation import Finding, Validator
-from warehouse.config import UserExpectation
+from warehouse.config.section import UserExpectation
 from warehouse.errors import StudyError, suggestion
 from warehouse.loading.tissue import ReadFile
 from warehouse.readers.names import skeleton

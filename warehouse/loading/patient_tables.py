@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from warehouse.config import Config, PatientTable
+from warehouse.config.study import Config
+from warehouse.config.tables import PatientTable
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import NOT_INCLUDED, Roster

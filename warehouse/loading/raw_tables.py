@@ -7,20 +7,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warehouse.config import Config
+from warehouse.config.study import Config
 from warehouse.errors import StudyError
 from warehouse.loading import patient_tables, tissue
 from warehouse.loading.gates import check_everything
-from warehouse.loading.genes import Genes
+from warehouse.loading.genes import GENE_SCHEMAS, Genes
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import Roster
 from warehouse.readers.clinical import Clinical, read_clinical
 from warehouse.readers.names import fold
 from warehouse.storage import replacing
 from warehouse.study import Study
-from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, typed
+from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, Schema, typed
 
-SCHEMAS = {
+SCHEMAS: dict[str, Schema] = {
     "patients": dict.fromkeys(
         ["patient_id", "cohort", "cohort_role", "group_text", "t_text", "n_text", "m_text", "site", "edition"], TEXT
     )
@@ -64,10 +64,7 @@ SCHEMAS = {
         "levels": pa.list_(TEXT),
     },
     "patient_values": {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "feature": TEXT, "value": NUMBER},
-    "mutations": {"patient_id": TEXT, "gene": TEXT, "is_mutated": BOOLEAN},
-    "expression": {"patient_id": TEXT, "levels": pa.list_(NUMBER)},
-    "genes": {"gene": TEXT, "position": INTEGER},
-    "gene_sets": {"gene_set": TEXT, "description": TEXT, "genes": pa.list_(TEXT)},
+    **GENE_SCHEMAS,
     "unused_columns": {"name": TEXT, "header": TEXT, "reason": TEXT},
     "left_out": dict.fromkeys(["unit", "patient_id", "excluded_from", "reason", "detail"], TEXT),
     "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from warehouse.config import Config
+from warehouse.config.study import Config
 from warehouse.readers.clinical import Clinical
 from warehouse.readers.names import fold
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from warehouse.config import SlideSource
+from warehouse.config.tissue import SlideSource
 from warehouse.errors import StudyError, listing
 from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold

@@ -1,6 +1,6 @@
 """AnnData, as scimap, squidpy and steinbock fill it: markers in `X`, and classes and images in `obs`."""
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
 from warehouse.readers import generic
 from warehouse.readers.h5ad import SPATIAL, H5ad

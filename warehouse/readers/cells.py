@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
 from warehouse.readers.conditions import absent_values, meets
 from warehouse.readers.formats import chosen_layout, detect_format, offered_layout, open_cells

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from warehouse.config import Cohort, Endpoint
+from warehouse.config.clinical import Cohort, Endpoint
 from warehouse.errors import StudyError, listing
 from warehouse.readers.columns import as_found, numbers, one_spelling, text
 from warehouse.readers.conditions import absent_values, meets

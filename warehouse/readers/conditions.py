@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from warehouse.config import Condition
+from warehouse.config.section import Condition
 from warehouse.readers.names import status_form
 from warehouse.readers.table import Rows
 

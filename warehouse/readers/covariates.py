@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from warehouse.config import Covariate
+from warehouse.config.clinical import Covariate
 from warehouse.errors import StudyError, suggestion
 from warehouse.readers.columns import as_found, one_spelling, text
 from warehouse.readers.conditions import is_among, meets

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from warehouse.config import TableFile
+from warehouse.config.section import TableFile
 from warehouse.errors import StudyError
 from warehouse.readers import h5ad, parquet, spreadsheet
 from warehouse.readers.delimited import Delimited

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.readers import ann_data, generic, halo, inform, mcmicro, qupath, steinbock
 from warehouse.readers.files import open_table

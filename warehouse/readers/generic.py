@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
 from warehouse.readers.layout import Layout, Measurement
 from warehouse.readers.names import words

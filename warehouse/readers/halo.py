@@ -2,7 +2,7 @@
 
 import re
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.readers.layout import Layout, Measurement
 from warehouse.readers.markers import of_marker
 from warehouse.readers.names import skeleton

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from warehouse.config import Condition
+from warehouse.config.section import Condition
 from warehouse.readers.names import fold
 from warehouse.readers.table import Table
 

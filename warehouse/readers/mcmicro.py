@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from warehouse.config import CellSource
+from warehouse.config.tissue import CellSource
 from warehouse.readers import generic
 from warehouse.readers.layout import Layout, Measurement
 from warehouse.readers.markers import of_marker, of_shape

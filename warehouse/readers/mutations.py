@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from warehouse.config import MutationSource, TableFile
+from warehouse.config.genes import MutationSource
+from warehouse.config.section import TableFile
 from warehouse.errors import StudyError, listing
 from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import SYMBOL_HEADERS, read_gene_matrix, symbol

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from warehouse.config import FeatureSource, ScoreSource
+from warehouse.config.tables import FeatureSource, ScoreSource
 from warehouse.errors import StudyError
 from warehouse.readers.files import open_table
 from warehouse.readers.layout import Measurement, select

@@ -2,7 +2,8 @@
 
 import re
 
-from warehouse.config import CellSource, Condition
+from warehouse.config.section import Condition
+from warehouse.config.tissue import CellSource
 from warehouse.readers.layout import Layout, Measurement
 from warehouse.readers.markers import of_marker, of_shape
 from warehouse.readers.names import fold, skeleton, spaced

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from warehouse.config import Samples
+from warehouse.config.tissue import Samples
 from warehouse.errors import StudyError, listing
 from warehouse.readers.cores import Position, core_key, slide_key
 from warehouse.readers.files import bare_name, open_table

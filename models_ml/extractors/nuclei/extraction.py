@@ -3,9 +3,9 @@
 import logging
 import shutil
 from collections import Counter
-from importlib.util import find_spec
 
 from warehouse.errors import StudyError
+from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.slides import SlideFile
 from warehouse.progress import progress
@@ -15,16 +15,7 @@ from warehouse.study import Study
 
 log = logging.getLogger("oncomart")
 
-_LIBRARIES = ("cv2", "openslide", "openslide_bin", "shapely")
 _MOST_NAMED = 20
-
-
-def require_libraries() -> None:
-    if not all(map(find_spec, _LIBRARIES)):
-        raise StudyError(
-            "Reading slides needs the `slides` extra. In oncomart's folder, run:\n"
-            "  pip install --constraint constraints.txt --editable '.[slides]'"
-        )
 
 
 def extract_nuclei(study: Study) -> None:
@@ -36,7 +27,7 @@ def extract_nuclei(study: Study) -> None:
         new = [slide for slide in slides if not slide.nuclei.exists()]
         problems = []
         if new:
-            require_libraries()
+            require_extra("slides", "Reading slides")
         for slide in progress(new, "Finding nuclei"):
             try:
                 _extract(slide, study.config.nuclei.max_area_um2)

@@ -12,7 +12,7 @@ from models_ml.extractors.nuclei.neighbours import neighbour_distances
 from models_ml.extractors.nuclei.segmentation import MICRONS_PER_PIXEL, measure, segment
 from models_ml.extractors.nuclei.slide import BLOCK, Slide, View
 from models_ml.extractors.nuclei.stains import FEWEST_PIXELS, Stains, is_green_ink, is_stained
-from warehouse.config import NUCLEUS_FEATURES
+from warehouse.config.tissue import NUCLEUS_FEATURES
 from warehouse.progress import progress
 
 TILE_BLOCKS = 16

@@ -6,7 +6,7 @@ import pandas as pd
 
 from models_ml.extractors.nuclei.stains import reference_rgb
 from models_ml.extractors.nuclei.thresholds import basins, best_regions, grown
-from warehouse.config import LARGEST_NUCLEUS_UM2
+from warehouse.config.tissue import LARGEST_NUCLEUS_UM2
 
 MICRONS_PER_PIXEL = 0.5
 

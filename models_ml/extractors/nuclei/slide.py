@@ -11,7 +11,7 @@ import numpy as np
 import openslide
 from PIL import Image, ImageOps
 
-from warehouse.config import SLIDE_MICRONS_PER_PIXEL
+from warehouse.config.tissue import SLIDE_MICRONS_PER_PIXEL
 from warehouse.errors import StudyError
 
 MAX_PLAIN_PIXELS = 250_000_000

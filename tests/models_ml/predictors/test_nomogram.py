@@ -9,7 +9,7 @@ from models_ml.planning import listed_models, named_models
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort
 from tests.studies import OS
-from warehouse.config import Config
+from warehouse.config.study import Config
 from warehouse.errors import StudyError
 from warehouse.statistics.concordance import harrell_c
 

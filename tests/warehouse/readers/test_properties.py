@@ -7,7 +7,7 @@ from datetime import date
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from warehouse.config import TableFile
+from warehouse.config.section import TableFile
 from warehouse.errors import StudyError
 from warehouse.readers.dates import read_dates
 from warehouse.readers.files import open_table

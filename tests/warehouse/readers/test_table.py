@@ -4,7 +4,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from warehouse.config import TableFile
+from warehouse.config.section import TableFile
 from warehouse.errors import StudyError
 from warehouse.readers.dates import read_dates
 from warehouse.readers.files import open_table

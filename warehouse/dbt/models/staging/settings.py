@@ -1,6 +1,6 @@
 import pyarrow as pa
 
-from warehouse.config import ExpressionSource, MutationSource
+from warehouse.config.genes import ExpressionSource, MutationSource
 from warehouse.loading.inventory import require_loaded
 from warehouse.project import code_digest
 from warehouse.study import Study

@@ -1,0 +1,64 @@
+"""How models are trained and judged, and which."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from warehouse.config.section import AnyCase, Many, Positive, Section
+
+
+def _ascending(thresholds: tuple[float, float]) -> tuple[float, float]:
+    if thresholds[0] > thresholds[1]:
+        raise ValueError("give the lower threshold first.")
+    return thresholds
+
+
+Thresholds = Annotated[tuple[Positive, Positive], AfterValidator(_ascending)]
+
+
+class Labels(Section):
+    binary: Thresholds = (24, 48)
+    ternary: Thresholds = (12, 60)
+
+
+class Validation(Section):
+    folds: Annotated[int, Field(ge=2, le=100)] = 5
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    hold_out: Annotated[Literal["patients", "batches"], AnyCase] = "patients"
+    test_patients: Many[str] = []
+
+
+class Evaluation(Section):
+    horizons_months: Annotated[Many[Positive], Field(min_length=1, max_length=6)] = [12, 36, 60]
+    resamples: Annotated[int, Field(ge=200, le=10_000)] = 1000
+    risk_categories: Annotated[Many[Annotated[float, Field(gt=0, lt=1)]], Field(max_length=4)] = []
+    treatment_stages: Many[Many[Literal["0", "I", "II", "III", "IV"]]] = [["II", "III"]]
+
+
+class ModelRequest(BaseModel):
+    """A plugin's name, and its settings as further keys. `as` stores the run under another name."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    alias: Annotated[str | None, Field(alias="as")] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class ExtractorRequest(ModelRequest):
+    """An extractor plugin and its files. It makes the feature set `as`, or else one of its own name."""
+
+    path: str
+
+    @property
+    def feature_set(self) -> str:
+        return self.alias or self.name

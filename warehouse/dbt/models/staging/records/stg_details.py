@@ -1,0 +1,8 @@
+from warehouse.run_files import read_records
+from warehouse.study import Study
+
+
+def model(dbt, session):
+    dbt.config(tags=["run_files"])
+    dbt.ref("settings")
+    return read_records(Study.of(session), "details")
