@@ -28,6 +28,20 @@ def with_labels(outcomes):
     return outcomes[["time_months", "event"]].join(long.pivot(index="patient_id", columns="scheme", values="label"))
 
 
+def immune_tables(ids, hazard, seed=0):
+    """Fractions of which two follow `hazard`, and 30 radiomic features of which the first six follow those."""
+    rng = np.random.default_rng([seed, 1])
+    logits = rng.normal(0, 0.4, (len(ids), 8))
+    logits[:, :2] += np.outer(hazard, [0.6, -0.6])
+    fractions = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    radiomics = rng.normal(size=(len(ids), 30))
+    radiomics[:, :6] += (logits[:, 0] - logits[:, 1])[:, None]
+    return {
+        "features/immune": pd.DataFrame(fractions, ids).add_prefix("cell type "),
+        "features/radiomics": pd.DataFrame(radiomics, ids).add_prefix("texture "),
+    }
+
+
 def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **validation):
     """Nothing in it says anything of survival. The last five patients are external."""
     rng = np.random.default_rng(seed)
@@ -47,6 +61,7 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
         "features/composition": pd.DataFrame(rng.dirichlet(np.ones(8), len(ids)), ids, list("abcdefgh")),
     }
     tables["features/spatial"] = tables["features/composition"].add_prefix("share: ") ** 0.5
+    tables |= immune_tables(ids, np.zeros(len(ids)), seed)
     graphs = None
     if has_cells:
         owners = pd.DataFrame({"patient_id": ids.repeat(rng.integers(1, 4, len(ids)))})
@@ -54,3 +69,14 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
         graphs = CellGraphs(tiles, owners.assign(tile_id=owners.index.astype(str)), list("abcd"), 20.0)
     splits = splits.sort_values(["repeat", "fold", "patient_id"])
     return StudyData(Patients(ids, tables, graphs), with_labels(outcomes), splits, ids[-5:])
+
+
+def signal_cohort(patients=60, seed=0, **options):
+    """With feature sets that do predict survival, so that a lasso has something to choose."""
+    data = noise_cohort(patients, seed, **options)
+    ids, tables = data.patients.ids, data.patients.tables
+    time = data.outcomes["time_months"].reindex(ids, fill_value=40)
+    tables["features/signal"] = tables["features/composition"].sub(time / 200, axis=0)
+    tables["features/spatial"] = tables["features/signal"].add_prefix("share: ")
+    tables |= immune_tables(ids, (45 - time.to_numpy()) / 25, seed)
+    return data

@@ -10,7 +10,7 @@ import torch
 from models_ml.folds import FoldRunner
 from models_ml.registry import PLUGINS, choose
 from models_ml.scale import learn_scale
-from tests.models_ml.cohorts import noise_cohort, with_labels
+from tests.models_ml.cohorts import noise_cohort, signal_cohort, with_labels
 from warehouse.statistics.concordance import harrell_c
 
 NETWORK = {"width": 16, "epochs": 3, "batch_size": 16}
@@ -22,12 +22,7 @@ QUICK |= {"model": {"name": "lasso-cox", "features": "signal", "inner_folds": 3}
 
 @pytest.fixture(scope="module")
 def cohort():
-    """With one set of features that does predict survival, so that a lasso has something to choose."""
-    data = noise_cohort()
-    time = data.outcomes["time_months"].reindex(data.patients.ids, fill_value=40)
-    data.patients.tables["features/signal"] = data.patients.tables["features/composition"].sub(time / 200, axis=0)
-    data.patients.tables["features/spatial"] = data.patients.tables["features/signal"].add_prefix("share: ")
-    return data
+    return signal_cohort()
 
 
 def predictor(plugin, **settings):
