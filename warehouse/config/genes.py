@@ -1,10 +1,31 @@
 """`mutations` and `expression`."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from warehouse.config.section import TableFile
+from warehouse.config.section import AnyCase, Many, TableFile
+
+CHECKPOINT_GENES = ("PDCD1", "CD274", "PDCD1LG2", "CTLA4", "LAG3", "HAVCR2", "TIGIT", "IDO1")
+
+
+def _bare_path(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str) else value
+
+
+class LevelsFile(TableFile):
+    """A table of genes' levels."""
+
+    scale: Annotated[Literal["linear", "log2", "log10", "ln"], AnyCase] | None = None
+
+
+class Signature(LevelsFile):
+    """The signature matrix, and how expression is deconvolved with it."""
+
+    min_overlap: Annotated[float, Field(gt=0, le=1)] = 0.5
+    permutations: Annotated[int, Field(ge=0, le=10_000)] = 0
+    quantile_normalise: bool = False
+    quantile_reference: Annotated[LevelsFile | None, BeforeValidator(_bare_path)] = None
 
 
 class MutationSource(TableFile):
@@ -15,15 +36,19 @@ class MutationSource(TableFile):
     min_share: Annotated[float, Field(ge=0.01, lt=1)] = 0.15
 
 
-class ExpressionSource(TableFile):
+class ExpressionSource(LevelsFile):
     cohort: str | None = None
     gene_sets: str | None = None
     min_share_chosen: Annotated[float, Field(ge=0, lt=1)] = 0.8
     min_rho: Annotated[float, Field(ge=0, le=1)] = 0.3
     top_genes: Annotated[int, Field(ge=1)] = 100
-    signature: TableFile | None = None
+    signature: Annotated[Signature | None, BeforeValidator(_bare_path)] = None
+    checkpoint_genes: Many[str] = list(CHECKPOINT_GENES)
+    max_adjusted_p: Annotated[float, Field(gt=0, le=1)] = 0.05
+    min_log_fold_change: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.5
 
     @property
     def files(self) -> list[str]:
         """Every file that a change of which means reading the expression again."""
-        return list(filter(None, [self.path, self.gene_sets, self.signature.path if self.signature else None]))
+        tables = [self, self.signature, self.signature.quantile_reference if self.signature else None]
+        return [table.path for table in tables if table] + ([self.gene_sets] if self.gene_sets else [])
