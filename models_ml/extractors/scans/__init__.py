@@ -1,0 +1,1 @@
+"""CT scans and their masks. Its libraries are the `ct` extra."""

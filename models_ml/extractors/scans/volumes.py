@@ -1,0 +1,30 @@
+"""A CT scan, from one file or from a DICOM series."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from models_ml.extractors.scans.dicom import is_dicom, read_series
+from models_ml.extractors.scans.files import read_volume
+from warehouse.errors import StudyError
+
+
+def read_scan(files: Sequence[Path]) -> sitk.Image:
+    """`files` is one NIfTI, NRRD or MetaImage file, or all the files of a DICOM series' folder, in any order.
+
+    The voxels are Hounsfield units, as int16 or floating point, and keep the file's own axes.
+    """
+    if len(files) != 1 or is_dicom(files[0]):
+        return read_series(files)
+    name, scan = files[0].name, read_volume(files[0])
+    if scan.GetNumberOfComponentsPerPixel() > 1 or sitk.GetArrayViewFromImage(scan).dtype.kind == "c":
+        raise StudyError(f"{name} has several values a voxel, such as colours or phases. A CT has one.")
+    if min(scan.GetSize()) == 1:
+        raise StudyError(f"{name} is a single slice, not a volume.")
+    voxels = sitk.GetArrayViewFromImage(scan)
+    if voxels.dtype.itemsize == 1:
+        raise StudyError(
+            f"{name} has 8-bit voxels, which cannot hold Hounsfield units. It may be a mask, or a windowed copy."
+        )
+    return scan if voxels.dtype in ("int16", "float32", "float64") else sitk.Cast(scan, sitk.sitkFloat32)
