@@ -1,8 +1,10 @@
 """Lasso Cox on any set of patient features."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, ClassVar, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -12,6 +14,9 @@ from models_ml.predictors.design import Design
 from models_ml.predictors.inner_folds import deal
 from models_ml.predictors.linear import LinearModel, Table, TablePredictor, TableSettings, empty_model
 from warehouse.config.section import AnyCase, Many
+
+if TYPE_CHECKING:
+    from models_ml.predictors.lasso_path import CrossValidatedPath
 
 SCREENING_SPACE = {"screen_p": "log 0.005..1", "rule": "[min, 1se]"}
 
@@ -30,7 +35,43 @@ class LassoSettings(PenaltySearch):
     features: Many[str] = Field([], description="sets in patient_features; left out, the study's only one")
 
 
+@dataclass(frozen=True)
+class LassoFit:
+    """The model at the chosen penalty and, if there was anything to search, the path that it lies on."""
+
+    model: LinearModel
+    variables: Sequence[str] = ()
+    """One for each row of the path's coefficients."""
+    path: "CrossValidatedPath | None" = None
+    best: int = 0
+
+    def details(self) -> pd.DataFrame:
+        """By penalty: the cross-validated deviance, and the standardised coefficients that ever leave zero."""
+        if not (path := self.path):
+            return pd.DataFrame()
+        enters = path.coefficients.any(axis=1)
+        coefficients = {
+            "name": np.array(self.variables)[enters].repeat(len(path.penalties)),
+            "x": np.tile(path.penalties, enters.sum()),
+            "value": path.coefficients[enters].ravel(),
+        }
+        return detail_rows(
+            coefficient=coefficients,
+            deviance={"x": path.penalties, "value": path.deviance, "spread": path.deviance_error},
+            chosen_penalty={"x": path.penalties[[self.best]]},
+        )
+
+
+def detail_rows(**kinds: Mapping[str, object]) -> pd.DataFrame:
+    """For `Model.details`, from the columns of each kind."""
+    return pd.concat([pd.DataFrame(columns).assign(kind=kind) for kind, columns in kinds.items()], ignore_index=True)
+
+
 def fit_lasso(table: Table, fold: Fold, search: PenaltySearch) -> LinearModel:
+    return search_lasso(table, fold, search).model
+
+
+def search_lasso(table: Table, fold: Fold, search: PenaltySearch) -> LassoFit:
     # Imported here because numba and SciPy are slow to load.
     from models_ml.predictors.lasso_path import cross_validate
     from warehouse.statistics.median_split import median_split_p
@@ -39,21 +80,31 @@ def fit_lasso(table: Table, fold: Fold, search: PenaltySearch) -> LinearModel:
     time, event = fold.sample.survival
     design = Design.learn(rows)
     if not len(design) or event.sum() < 2:
-        return empty_model(table, "too few events" if len(design) else "nothing varies among the training patients")
+        reason = "too few events" if len(design) else "nothing varies among the training patients"
+        return LassoFit(empty_model(table, reason))
     x = design.matrix(rows)
     if search.screen_p:
         passed = median_split_p(x, time, event) < search.screen_p
         if not passed.any():
-            return empty_model(table, "no feature passed the screening")
+            return LassoFit(empty_model(table, "no feature passed the screening"))
         design, x = design.only(passed), x[:, passed]
 
     path = cross_validate(x, time, event, deal(event, search.inner_folds, fold.seed))
     best = path.best(within_one_error=search.rule == "1se")
     chosen = path.coefficients[:, best] != 0
-    if not chosen.any():
-        return empty_model(table, "the lasso chose no feature")
-    note = f"{chosen.sum()} of {len(design)} features at penalty {path.penalties[best]:.3g}"
-    return LinearModel(table, design.only(chosen), path.coefficients[chosen, best], note)
+    if chosen.any():
+        note = f"{chosen.sum()} of {len(design)} features at penalty {path.penalties[best]:.3g}"
+        model = LinearModel(table, design.only(chosen), path.coefficients[chosen, best], note)
+    else:
+        model = empty_model(table, "the lasso chose no feature")
+    return LassoFit(model, list(design.variables), path, best)
+
+
+def feature_table(sets: Sequence[str], patients: Patients) -> pd.DataFrame:
+    """Of several sets, each feature is named after its set too."""
+    if len(sets) == 1:
+        return patients.tables[f"features/{sets[0]}"]
+    return pd.concat([patients.tables[f"features/{name}"].add_prefix(f"{name}: ") for name in sets], axis="columns")
 
 
 def describe_search(search: PenaltySearch) -> str:
@@ -74,10 +125,7 @@ class LassoCox(TablePredictor[LassoSettings]):
         return [f"features/{name}" for name in self.settings.features]
 
     def table(self, patients: Patients) -> pd.DataFrame:
-        if len(self.inputs) == 1:
-            return patients.tables[self.inputs[0]]
-        named = zip(self.settings.features, self.inputs, strict=True)
-        return pd.concat([patients.tables[source].add_prefix(f"{name}: ") for name, source in named], axis="columns")
+        return feature_table(self.settings.features, patients)
 
     def fit(self, fold: Fold) -> Model:
         return fit_lasso(self.table, fold, self.settings)

@@ -1,5 +1,6 @@
 """The ImmunoScore, and its prediction from scans."""
 
 from models_ml.plugin import Predictor
+from models_ml.predictors.immune.immunoscore import ImmunoScore
 
-PLUGINS: dict[str, type[Predictor]] = {}
+PLUGINS: dict[str, type[Predictor]] = {"immunoscore": ImmunoScore}
