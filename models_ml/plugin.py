@@ -46,6 +46,8 @@ class Fold:
     seed: int
     on_epoch: Callable[[int, dict[str, float]], None] = lambda epoch, metrics: None
     run_trial: TrialRunner = untracked
+    unscored: Sample | None = None
+    """The fold's other training patients, who lack what the model needs to score them. Only their tables are here."""
 
     @property
     def train_ids(self) -> pd.Index:
@@ -74,6 +76,14 @@ class Model(ABC):
     def terms(self) -> pd.DataFrame:
         """A linear model's formula, as `Design.terms` gives it."""
         return pd.DataFrame()
+
+    def used_variables(self) -> set[str]:
+        """The columns that its scores depend on, if it can say."""
+        return set(self.terms().get("variable", []))
+
+    def typical_scores(self, own: pd.Series) -> pd.Series:
+        """Given its training patients' scores: those from which its scale, cut-off and probabilities are learnt."""
+        return own
 
     def details(self, held_out: Patients) -> pd.DataFrame:
         """What else a fold has to show, such as a path of coefficients: columns of `RECORDS["details"]`."""
@@ -112,6 +122,11 @@ class Predictor(ABC, Generic[S]):
     @abstractmethod
     def inputs(self) -> Sequence[str]:
         """What it needs loaded: any of `stage`, `covariates`, `features/<set>`, `scores/<name>` and `graphs`."""
+
+    @property
+    def inputs_to_predict(self) -> Sequence[str]:
+        """Those of `inputs` that `eligible` and a fitted model read, and so all that new patients need."""
+        return self.inputs
 
     @property
     def scheme(self) -> str | None:

@@ -48,7 +48,7 @@ def predict(study: Study, run: StoredRun, files: NewFiles) -> str:
             require_same_panel(panel, stored_measurements(connection))
             if dict(source.config.graphs) != panel["graphs"]:
                 raise StudyError("`graphs` in study.yml has changed since this run. Restore it, or train again.")
-        patients = load_study_data(connection, predictor.inputs, run.endpoint).patients.only(ids)
+        patients = load_study_data(connection, predictor.inputs_to_predict, run.endpoint).patients.only(ids)
         patients = as_trained(panel, patients)
         tables = watched_tables(connection, predictor, patients)
         unused = connection.sql("select count(*) from staging.stg_images where excluded_because is not null").fetchall()
@@ -66,11 +66,12 @@ def predict(study: Study, run: StoredRun, files: NewFiles) -> str:
 
     scored = predictor.eligible(patients)
     if scored.empty:
-        raise StudyError(f"None of the new patients has what this model needs: {', '.join(predictor.inputs)}.")
+        needs = ", ".join(predictor.inputs_to_predict)
+        raise StudyError(f"None of the new patients has what this model needs: {needs}.")
     model, scale = run.final()
     scores = checked_prediction(model, patients.only(scored)).scores
-    if len(terms := model.terms()) and "graphs" not in predictor.inputs:
-        tables = {name: _only_used(name, table, set(terms["variable"])) for name, table in tables.items()}
+    if (used := model.used_variables()) and "graphs" not in predictor.inputs:
+        tables = {name: _only_used(name, table, used) for name, table in tables.items()}
     frame = pd.DataFrame({"score": scores, "risk": scale.risk(scores), "flags": flags(panel, tables, scored)})
     frame = frame.assign(risk_group=np.where(frame["score"] > scale.cutoff, "high", "low")).reindex(ids)
     frame["note"] = model.note if "empty model" in (model.note or "") else None

@@ -26,6 +26,9 @@ class NomogramSettings(ClinicalSettings):
 class NomogramModel(LinearModel):
     parts: list[Part] = field(default_factory=list)
 
+    def used_variables(self) -> set[str]:
+        return super().used_variables().union(*(part.model.used_variables() for part in self.parts))
+
     def save(self, folder: Path) -> None:
         super().save(folder)
         for number, part in enumerate(self.parts, start=1):
@@ -51,6 +54,11 @@ class Nomogram(Predictor[NomogramSettings]):
         for part in self._parts.values():
             inputs += [*part.inputs, *([f"labels/{part.scheme}"] if part.scheme else [])]
         return list(dict.fromkeys(inputs))
+
+    @property
+    def inputs_to_predict(self) -> Sequence[str]:
+        of_parts = [name for part in self._parts.values() for name in part.inputs_to_predict]
+        return list(dict.fromkeys([*clinical_inputs(self.settings), *of_parts]))
 
     def eligible(self, patients: Patients) -> pd.Index:
         if not self._parts:

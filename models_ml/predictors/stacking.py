@@ -23,7 +23,8 @@ class Part:
 
     @classmethod
     def scaled(cls, model: Model, fitted_on: Patients) -> Self:
-        return cls(model, learn_scale(model.predict(fitted_on).scores.to_numpy(), is_fitted=model.is_fitted))
+        scores = model.typical_scores(model.predict(fitted_on).scores)
+        return cls(model, learn_scale(scores.to_numpy(), is_fitted=model.is_fitted))
 
     def risk(self, patients: Patients) -> pd.Series:
         return self.scale.risk(self.model.predict(patients).scores)
@@ -57,5 +58,5 @@ def inner_fits(predictor: Predictor, fold: Fold, inner_folds: int) -> Iterator[t
     for number, train in enumerate(training_masks(deal(event, inner_folds, fold.seed)), start=1):
         sample = fold.sample.only(ids[train])
         validation_ids = ids[train][deal(event[train], 5, fold.seed + number) == 0]
-        model = predictor.fit(Fold(sample, validation_ids, fold.seed + number))
+        model = predictor.fit(Fold(sample, validation_ids, fold.seed + number, unscored=fold.unscored))
         yield Part.scaled(model, sample.patients).risk(fold.sample.patients.only(ids[~train])), model
