@@ -55,24 +55,35 @@ class FoldRunner:
         roles = self.roles[repeat, fold]
         sample = self._sample(roles.index[roles != "test"])
         validation_ids = roles.index[roles == "validation"]
-        model = self._predictor.fit(Fold(sample, validation_ids, self._seed_of(repeat, fold), on_epoch, run_trial))
+        seed, unscored = self._seed_of(repeat, fold), self._unscored(None if self.is_leave_one_out else (repeat, fold))
+        model = self._predictor.fit(Fold(sample, validation_ids, seed, on_epoch, run_trial, unscored))
         return self._apply(model, sample, roles.index[roles == "test"], validation_ids)
 
     def finalise(self, fold_models: Sequence[Model], run_trial: TrialRunner = untracked) -> FoldResult:
         """The final model, applied to patients outside the folds. It validates on the first fold's test patients."""
         sample = self._sample(self._first.index)
-        everyone = Fold(sample, self._first.index[self._first == "test"], self._seed_of(0, 0), run_trial=run_trial)
+        validation_ids = self._first.index[self._first == "test"]
+        everyone = Fold(sample, validation_ids, self._seed_of(0, 0), run_trial=run_trial, unscored=self._unscored())
         model = self._predictor.finalise(everyone, fold_models)
         return self._apply(model, sample, self._data.external_ids.intersection(self.eligible), sample.patients.ids[:0])
 
     def _sample(self, ids: pd.Index) -> Sample:
         return Sample(self._data.patients.only(ids), self._data.outcomes.loc[ids])
 
+    def _unscored(self, key: tuple[int, int] | None = None) -> Sample | None:
+        """The development patients who are not eligible, less those that this repeat and fold holds out."""
+        ids, splits = self._data.outcomes.index.difference(self.eligible), self._data.splits
+        if key and len(ids):
+            is_tested = (splits["repeat"] == key[0]) & (splits["fold"] == key[1]) & (splits["role"] == "test")
+            ids = ids.difference(splits.loc[is_tested, "patient_id"])
+        tables = Patients(ids, self._data.patients.tables)
+        return Sample(tables.only(ids), self._data.outcomes.loc[ids]) if len(ids) else None
+
     def _seed_of(self, repeat: int, fold: int) -> int:
         return int(digest([self._seed, int(repeat), int(fold)])[:7], 16)
 
     def _apply(self, model: Model, sample: Sample, ids: pd.Index, unseen_ids: pd.Index) -> FoldResult:
-        own = checked_prediction(model, sample.patients).scores
+        own = model.typical_scores(checked_prediction(model, sample.patients).scores)
         scale = learn_scale(own.to_numpy(), is_fitted=model.is_fitted)
         nobody = Prediction(pd.Series(index=ids, dtype=float))
         others = self._data.patients.only(ids)

@@ -35,6 +35,15 @@ class TunedModel(Model):
     def terms(self) -> pd.DataFrame:
         return self.inner.terms()
 
+    def used_variables(self) -> set[str]:
+        return self.inner.used_variables()
+
+    def typical_scores(self, own: pd.Series) -> pd.Series:
+        return self.inner.typical_scores(own)
+
+    def details(self, held_out: Patients) -> pd.DataFrame:
+        return self.inner.details(held_out)
+
     def tile_risks(self, patients: Patients) -> pd.Series | None:
         return self.inner.tile_risks(patients)
 
@@ -75,6 +84,10 @@ class Tuned(Predictor[TunedSettings]):
     @property
     def inputs(self) -> Sequence[str]:
         return self._base.predictor.inputs
+
+    @property
+    def inputs_to_predict(self) -> Sequence[str]:
+        return self._base.predictor.inputs_to_predict
 
     @property
     def scheme(self) -> str | None:
