@@ -7,14 +7,13 @@ from dataclasses import replace
 import torch
 from torch_geometric.loader import DataLoader
 
-from benchmarks.cohort import median_seconds, paper_size_study
+from benchmarks.simulated_tiles import simulated_patient
 from benchmarks.stock_pyg import StockNetwork, as_graphs
+from benchmarks.timing import median_seconds
 from models_ml.networks.fitting import make_optimiser
 from models_ml.networks.network import Architecture, CellGraphNetwork
-from models_ml.networks.scaling import Scaling
 from models_ml.networks.steps import Stepper, fastest_precision
 from models_ml.networks.tiles import Tiles
-from models_ml.study_data import load_study_data
 
 BATCH = 256
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -34,7 +33,8 @@ def stock(architecture: Architecture, tiles: Tiles, labels: torch.Tensor) -> Cal
     def epoch() -> float:
         for batch in loader:
             optimiser.zero_grad()
-            loss = torch.nn.functional.cross_entropy(network(batch.to(DEVICE)), batch.y)
+            batch = batch.to(DEVICE)
+            loss = torch.nn.functional.cross_entropy(network(batch), batch.y)
             loss.backward()
             optimiser.step()
         return loss.item()
@@ -44,7 +44,8 @@ def stock(architecture: Architecture, tiles: Tiles, labels: torch.Tensor) -> Cal
 
 def compare(tiles: Tiles, models: list[str]) -> None:
     labels = torch.randint(2, (len(tiles),))
-    print(f"Tiles a second on {DEVICE}, at width 512 and batch {BATCH}, over {len(tiles):,} simulated tiles")
+    hardware = torch.cuda.get_device_name() if DEVICE.type == "cuda" else "the CPU"
+    print(f"Tiles a second on {hardware}, at width 512 and batch {BATCH}, over {len(tiles):,} simulated tiles")
     for model in models:
         architecture = Architecture(*model.split("-"), features=tiles.features.shape[2], classes=2)
         contenders = {
@@ -60,8 +61,7 @@ def compare(tiles: Tiles, models: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    with paper_size_study().connect() as connection:
-        everything = load_study_data(connection, ["graphs"], "os").patients.graphs.tiles
-    # A step costs the same whichever tiles it has, so on a CPU a few batches stand for the epoch.
-    sample = everything.select(torch.randperm(len(everything))[: 3 * BATCH if DEVICE.type == "cpu" else None])
-    compare(Scaling.learn(sample).apply(sample), sys.argv[1:] or ["gin-topk", "gin-sag", "gcn-topk", "gcn-sag"])
+    # A step costs the same whichever tiles it has, so some batches stand for the epoch.
+    count = BATCH * (3 if DEVICE.type == "cpu" else 20)
+    everything = Tiles.joined([simulated_patient(seed, 0) for seed in range(count // 70 + 1)])
+    compare(everything.read(torch.arange(count)), sys.argv[1:] or ["gin-topk", "gin-sag", "gcn-topk", "gcn-sag"])

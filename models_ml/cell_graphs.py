@@ -1,7 +1,8 @@
-"""A cohort's cell graphs, and reading them from the warehouse."""
+"""A cohort's cell graphs. torch is imported only once there are some."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import TYPE_CHECKING, Self
 
 import duckdb
@@ -9,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from models_ml.networks.tiles import Tiles
+    from models_ml.networks.tiles import Tiles, TileSource
 
 
 @dataclass(frozen=True)
 class CellGraphs:
-    tiles: "Tiles"
+    tiles: "TileSource"
     owners: pd.DataFrame
     """`patient_id` and `tile_id` of each tile."""
     features: list[str]
@@ -27,54 +28,36 @@ class CellGraphs:
         owners = self.owners.iloc[chosen].reset_index(drop=True)
         return replace(self, tiles=self.tiles.select(torch.from_numpy(chosen)), owners=owners)
 
+    def without(self, features: Collection[str]) -> Self:
+        kept = [place for place, name in enumerate(self.features) if name not in features]
+        tiles = self.tiles.changed(methodcaller("with_features", kept))
+        return replace(self, tiles=tiles, features=[self.features[place] for place in kept])
+
+    def shuffled(self, seed: int) -> Self:
+        """Each image keeps its cells and its places, but which cell is where is drawn at random."""
+        import torch
+
+        from models_ml.networks.tile_file import TileFile
+
+        images = self.owners.groupby(self.owners["tile_id"].str.rpartition("#")[0], sort=False).size()
+        rng = np.random.default_rng(seed)
+
+        def parts() -> Iterator["Tiles"]:
+            for index in torch.arange(len(self.tiles)).split(images.tolist()):
+                image = self.tiles.read(index)
+                cells = image.features[image.is_cell]
+                image.features[image.is_cell] = cells[rng.random(len(cells)).argsort(kind="stable")]
+                yield image
+
+        return replace(self, tiles=TileFile(parts(), self.tiles.folder))
+
 
 def load_graphs(connection: duckdb.DuckDBPyConnection) -> CellGraphs | None:
-    import torch
+    """The tiles go to a temporary file beside the warehouse, which lasts as long as anything refers to it."""
+    from models_ml.tile_loading import load_tiles
 
-    from models_ml.networks.tiles import Tiles
-
-    # In an order that no file's order of rows or columns can change.
-    cells = connection.sql("""
-        select cell_key, x_um, y_um, image_number, tile_number
-        from cells join (select image_id, row_number() over (order by patient_id, image_id) as image_number from images)
-            using (image_id)
-    """).fetchnumpy()
-    if not len(cells["cell_key"]):
+    (radius_um,) = connection.sql("select max(radius_um) from images where cell_count > 0").fetchall()[0]
+    if radius_um is None:
         return None
-    names = sorted(connection.table("cell_features").columns[1:], key=str.casefold)
-    features = _feature_matrix(connection, names, cells["cell_key"].max() + 1)
-    order = _cell_order(cells, features)
-    keys = cells["cell_key"][order]
-
-    owners = connection.sql("""
-        select patient_id, tile_id, count(*) as cells from cells
-        group by patient_id, image_id, tile_number, tile_id order by patient_id, image_id, tile_number
-    """).df()
-    positions = np.column_stack([cells["x_um"], cells["y_um"]])[order]
-    tiles = Tiles.from_cells(*map(torch.from_numpy, (features[keys], positions, owners.pop("cells").to_numpy())))
-
-    places = np.zeros(len(features), np.int32)
-    places[keys] = np.arange(len(keys))
-    edges = connection.sql(
-        "select src::integer as src, dst::integer as dst, weight::float as weight from cell_edges"
-    ).fetchnumpy()
-    ends = np.column_stack([places[edges["src"]], places[edges["dst"]]])
-    tiles = tiles.with_edges(torch.from_numpy(ends), torch.from_numpy(edges["weight"]))
-    return CellGraphs(tiles, owners, names, connection.sql("select max(radius_um) from images").fetchall()[0][0])
-
-
-def _feature_matrix(connection: duckdb.DuckDBPyConnection, names: Sequence[str], rows: int) -> np.ndarray:
-    """A row for each cell key."""
-    features = np.zeros((rows, len(names)), np.float32)
-    for batch in connection.table("cell_features").to_arrow_reader(65_536) if names else []:
-        features[batch["cell_key"].to_numpy()] = batch.select(names).to_tensor(null_to_nan=True).to_numpy()
-    return features
-
-
-def _cell_order(cells: dict[str, np.ndarray], features: np.ndarray) -> np.ndarray:
-    """By tile, then position; cells at one point by a sum of their features."""
-    tie_break = np.einsum(
-        "cf,f->c", np.nan_to_num(features), np.arange(2, features.shape[1] + 2, dtype=np.float32) ** 0.5
-    )
-    tile = cells["image_number"] << 32 | cells["tile_number"]
-    return np.lexsort((tie_break[cells["cell_key"]], cells["y_um"], cells["x_um"], tile))
+    features = sorted(connection.table("cell_features").columns[1:], key=str.casefold)
+    return CellGraphs(*load_tiles(connection, features), features, radius_um)

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from torch.nn import functional
 
 from models_ml.networks.radius import reconnect
 from models_ml.networks.steps import Stepper, logits
-from models_ml.networks.tiles import Tiles
+from models_ml.networks.tiles import CPU, TileSource
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Labelled:
-    tiles: Tiles
+    tiles: TileSource
     labels: Tensor
     weights: Tensor
 
@@ -86,15 +87,16 @@ def fit_network(
         torch.manual_seed(recipe.seed)
         network = build().to(device)
         optimiser = make_optimiser(network, recipe.learning_rate, recipe.weight_decay)
-        validation_tiles = validation.tiles.to(device)
+        validation_tiles = validation.tiles.resident(device)
         labels, weights = validation.targets(device)
         best = BestEpoch(network, recipe.patience)
+        if recipe.jitter_um:
+            jitter = partial(reconnect, radius_um=recipe.radius_um, jitter_um=recipe.jitter_um)
+            tiles = train.tiles.resident(CPU).changed(jitter)
+        else:
+            tiles = train.tiles.resident(device)
+        stepper = Stepper(network, optimiser, tiles, train.targets(device), recipe.batch_size, recipe.precision)
         for epoch in range(1, recipe.epochs + 1):
-            if epoch == 1 or recipe.jitter_um:
-                tiles = reconnect(train.tiles, recipe.radius_um, recipe.jitter_um) if recipe.jitter_um else train.tiles
-                stepper = Stepper(
-                    network, optimiser, tiles.to(device), train.targets(device), recipe.batch_size, recipe.precision
-                )
             train_loss = stepper.epoch()
             output = logits(network, validation_tiles, recipe.precision)
             loss = float((functional.cross_entropy(output, labels, reduction="none") * weights).mean())

@@ -7,10 +7,14 @@ from typing import Literal, cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from models_ml.networks.kernels import DenseRelu, max_over_cells, product
+from models_ml.networks.kernels import Cast, DenseRelu, Gate, product
+from models_ml.networks.pooling import Kept, Level, aligned, levels
 
 BLOCKS = 4
+
+Layers = list[tuple[Tensor, Tensor]]
 
 
 @dataclass(frozen=True)
@@ -52,76 +56,57 @@ class Block(nn.Module):
         if is_sag:
             self.score_bias = nn.Parameter(torch.empty(1).uniform_(-bound, bound))
 
-    def forward(self, x: Tensor, adjacency: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """(B, N, F), (B, N, N), (B,) to the same for the K kept cells, and the readout (B, 2W)."""
-        mixing = self._mixing(adjacency).to(x.dtype)
-        layers = [(layer.weight.to(x.dtype), layer.bias.to(x.dtype)) for layer in _linear(self.layers)]
-        pool = self._top_k if self.architecture.pooling == "topk" else self._self_attention
-        h, scores, kept = pool(x, mixing, adjacency, sizes, layers)
+    def forward(
+        self, x: Tensor, adjacency: Tensor, level: Level, layers: Layers, scorer: Tensor
+    ) -> tuple[Tensor, Tensor, Kept]:
+        """(B, N, F) and (B, N, N) to (B, K, W) for the K kept cells, the readout (B, 2W), and which those are.
 
-        x = (h * scores.tanh().to(h.dtype)[:, None]).view(*kept.places.shape, -1)
-        shares = (kept.is_cell.to(adjacency.dtype) / kept.sizes[:, None]).to(x.dtype)
-        readout = torch.cat([max_over_cells(x), torch.bmm(shares[:, None], x)[:, 0]], dim=1)
-        return x, kept.edges(adjacency), kept.sizes, readout
+        `layers` and `scorer` are its own weights in the precision of `x`. For TopK, `scorer` has length 1.
+        """
+        mixing = self._mixing(adjacency, x.dtype)
+        if self.architecture.pooling == "topk":
+            direction = scorer.squeeze(0)
+            h, scores, kept = self._top_k(x, mixing, level, layers, direction)
+        else:
+            direction = None
+            h, scores, kept = self._self_attention(x, mixing, adjacency, level, layers, scorer)
+        x, readout = Gate.apply(h.view(*kept.places.shape, -1), scores, level.shares, direction)
+        return x, readout, kept
 
-    def _mixing(self, adjacency: Tensor) -> Tensor:
-        mixing = adjacency + torch.eye(adjacency.shape[1], dtype=adjacency.dtype, device=adjacency.device)
-        if self.architecture.convolution == "gin":
+    def _mixing(self, adjacency: Tensor, precision: torch.dtype) -> Tensor:
+        is_gin = self.architecture.convolution == "gin"
+        mixing = adjacency.to(precision if is_gin else adjacency.dtype, copy=True)
+        mixing.diagonal(dim1=1, dim2=2).fill_(1)
+        if is_gin:
             return mixing
         scale = mixing.sum(2).rsqrt()
-        return mixing * scale[:, :, None] * scale[:, None, :]
+        return (mixing * scale[:, :, None] * scale[:, None, :]).to(precision)
 
     def _top_k(
-        self, x: Tensor, mixing: Tensor, adjacency: Tensor, sizes: Tensor, layers: list[tuple[Tensor, Tensor]]
-    ) -> tuple[Tensor, Tensor, "Kept"]:
+        self, x: Tensor, mixing: Tensor, level: Level, layers: Layers, direction: Tensor
+    ) -> tuple[Tensor, Tensor, Kept]:
         """A dropped cell's h affects nothing, so only the kept rows are recorded for the backward pass."""
-        direction = (self.score_weights[0] / self.score_weights.norm()).to(x.dtype)
         with torch.no_grad():
             results = [torch.bmm(mixing, x).flatten(0, 1)]
             for weight, bias in layers:
                 results.append(product(results[-1], weight, bias, relu=True))
-            kept = Kept((results[-1] @ direction).view(x.shape[:2]), sizes, self.architecture.ratio)
+            scores = results[-1] @ direction
+            kept = Kept(scores.view(x.shape[:2]), level)
         h = torch.bmm(kept.rows(mixing.flatten(0, 1)).view(*kept.places.shape, -1), x).flatten(0, 1)
         for (weight, bias), known in zip(layers, results[1:], strict=True):
             h = DenseRelu.apply(h, weight, bias, kept.rows(known))
-        return h, h @ direction, kept
+        return h, kept.rows(scores), kept
 
     def _self_attention(
-        self, x: Tensor, mixing: Tensor, adjacency: Tensor, sizes: Tensor, layers: list[tuple[Tensor, Tensor]]
-    ) -> tuple[Tensor, Tensor, "Kept"]:
+        self, x: Tensor, mixing: Tensor, adjacency: Tensor, level: Level, layers: Layers, scorer: Tensor
+    ) -> tuple[Tensor, Tensor, Kept]:
         h = torch.bmm(mixing, x).flatten(0, 1)
         for weight, bias in layers:
             h = DenseRelu.apply(h, weight, bias, None)
-        own, offered = (h @ self.score_weights.to(h.dtype).T).to(adjacency.dtype).view(*x.shape[:2], 2).unbind(2)
+        own, offered = (h @ scorer.T).to(adjacency.dtype).view(*x.shape[:2], 2).unbind(2)
         scores = own + torch.bmm(adjacency.sign(), offered[:, :, None])[:, :, 0] + self.score_bias
-        kept = Kept(scores.detach(), sizes, self.architecture.ratio)
+        kept = Kept(scores.detach(), level)
         return kept.rows(h), kept.rows(scores.flatten()), kept
-
-
-class Kept:
-    """The cells that pooling keeps. A small tile's spare places repeat its best cell, so its max is right."""
-
-    def __init__(self, scores: Tensor, sizes: Tensor, ratio: float) -> None:
-        tiles, cells = scores.shape
-        places = torch.arange(cells, device=scores.device)
-        # In the same precision as PyG: the rounding decides cases such as 0.6 * 25.
-        precision = torch.promote_types(scores.dtype, torch.float32)
-        self.sizes = (ratio * sizes.to(precision)).ceil().long()
-        most = int((ratio * torch.tensor(cells, dtype=precision, device="cpu")).ceil())
-        best = scores.masked_fill(places >= sizes[:, None], -math.inf).topk(most).indices
-        self.is_cell = places[:most] < self.sizes[:, None]
-        self.places = torch.where(self.is_cell, best, best[:, :1])
-        self._rows = (self.places + cells * torch.arange(tiles, device=scores.device)[:, None]).flatten()
-
-    def rows(self, values: Tensor) -> Tensor:
-        """(B * N, ...) to (B * K, ...)."""
-        return values.index_select(0, self._rows)
-
-    def edges(self, adjacency: Tensor) -> Tensor:
-        tiles, most = self.places.shape
-        rows = self.rows(adjacency.flatten(0, 1)).view(tiles, most, -1)
-        among = rows.gather(2, self.places[:, None, :].expand(-1, most, -1))
-        return among * (self.is_cell[:, :, None] & self.is_cell[:, None, :])
 
 
 class CellGraphNetwork(nn.Module):
@@ -142,15 +127,32 @@ class CellGraphNetwork(nn.Module):
         """Computes in the precision of `x`, whatever that of the parameters."""
         if not self.architecture.edge_weights:
             adjacency = adjacency.sign()
+        blocks = cast(list[Block], list(self.blocks))
+        plan = levels(sizes, x.shape[1], self.architecture.ratio, BLOCKS, x.dtype)
+        *layers, hidden = _weights([*(block.layers for block in blocks), self.hidden], x.dtype)
+        scorers = torch.stack([block.score_weights for block in blocks])
+        if self.architecture.pooling == "topk":
+            scorers = scorers / scorers.norm(dim=2, keepdim=True)
+        cells, features = (aligned(length, x.device) - length for length in x.shape[1:])
+        if cells or features:
+            x, adjacency = functional.pad(x, (0, features, 0, cells)), functional.pad(adjacency, (0, cells, 0, cells))
+            weight, bias = layers[0][0]
+            layers[0][0] = functional.pad(weight, (0, features)), bias
+
         readouts = []
-        for block in self.blocks:
-            x, adjacency, sizes, readout = block(x, adjacency, sizes)
+        for block, level, own, scorer in zip(blocks, plan, layers, scorers.to(x.dtype), strict=True):
+            x, readout, kept = block(x, adjacency, level, own, scorer)
             readouts.append(readout)
+            if block is not blocks[-1]:
+                adjacency = kept.edges(adjacency)
         h = torch.stack(readouts).sum(0)
-        for layer in _linear(self.hidden):
-            h = self.dropout(DenseRelu.apply(h, layer.weight.to(h.dtype), layer.bias.to(h.dtype), None))
+        for weight, bias in hidden:
+            h = self.dropout(DenseRelu.apply(h, weight, bias, None))
         return self.output(h.to(self.output.weight.dtype))
 
 
-def _linear(layers: nn.ModuleList) -> list[nn.Linear]:
-    return cast(list[nn.Linear], list(layers))
+def _weights(groups: list[nn.ModuleList], precision: torch.dtype) -> list[Layers]:
+    """The weight and bias of each linear layer of each group, in this precision."""
+    own = [parameter for group in groups for parameter in group.parameters()]
+    each = iter(own if own[0].dtype == precision else Cast.apply(precision, *own))
+    return [[(next(each), next(each)) for _ in group] for group in groups]

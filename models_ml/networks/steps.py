@@ -1,11 +1,13 @@
 """Optimiser steps and forward passes, arranged for the hardware."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from models_ml.networks.network import CellGraphNetwork
-from models_ml.networks.tiles import Tiles
+from models_ml.networks.tiles import TileSource
 
 # Activations of a pass on the CPU: few enough to stay in its cache. On a GPU, only memory limits them.
 _CPU_PASS_VALUES = 32 * 100 * 512
@@ -20,7 +22,11 @@ def fastest_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def logits(network: nn.Module, tiles: Tiles, precision: torch.dtype) -> Tensor:
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def logits(network: nn.Module, tiles: TileSource, precision: torch.dtype) -> Tensor:
     """(T, classes), with dropout off."""
     network.eval()
     everything = torch.arange(len(tiles), device=tiles.sizes.device)
@@ -36,7 +42,7 @@ class Stepper:
         self,
         network: nn.Module,
         optimiser: torch.optim.Optimizer,
-        tiles: Tiles,
+        tiles: TileSource,
         targets: tuple[Tensor, Tensor],
         batch_size: int,
         precision: torch.dtype,
@@ -44,7 +50,7 @@ class Stepper:
         self._network, self._optimiser, self._tiles, self._precision = network, optimiser, tiles, precision
         self._labels, self._weights = targets
         self._batch_size = min(batch_size, len(tiles))
-        self._device = tiles.sizes.device
+        self._device = self._labels.device
         self._loss = torch.zeros((), device=self._device)
         # A CUDA graph replays on the memory that it was captured with.
         self._index = torch.zeros(self._batch_size, dtype=torch.long, device=self._device)
@@ -56,9 +62,10 @@ class Stepper:
         """One pass over the tiles in a random order. Returns its mean loss."""
         self._network.train()
         self._loss.zero_()
-        for index in torch.randperm(len(self._tiles)).to(self._device).split(self._batch_size):
-            # Another's module may have shapes that vary, which a CUDA graph cannot replay.
-            if self._device.type == "cuda" and isinstance(self._network, CellGraphNetwork):
+        # A CUDA graph can replay neither a reading from disk nor another's module, whose shapes may vary.
+        is_replayed = self._tiles.sizes.is_cuda and isinstance(self._network, CellGraphNetwork)
+        for index in torch.randperm(len(self._tiles)).to(self._tiles.sizes.device).split(self._batch_size):
+            if is_replayed:
                 self._replay(index)
             else:
                 self.step(index, self._weights[index])
@@ -83,7 +90,7 @@ class Stepper:
         self._steps += 1
         if self._steps <= _WARM_UP_STEPS:
             # Torch asks for a few real steps on a side stream before a capture.
-            side = torch.cuda.Stream()
+            side = _side_stream(self._device)
             side.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(side):
                 self.step(self._index, self._counts)
@@ -92,19 +99,24 @@ class Stepper:
         if self._graph is None:
             self._graph = torch.cuda.CUDAGraph()
             self._optimiser.zero_grad()
-            with torch.cuda.graph(self._graph):
+            with torch.cuda.graph(self._graph, stream=_side_stream(self._device)):
                 self.step(self._index, self._counts)
         self._graph.replay()
 
 
-def _forward(network: nn.Module, tiles: Tiles, index: Tensor, precision: torch.dtype) -> Tensor:
-    features, adjacency, sizes = tiles.batch(index)
+@cache  # Each stream keeps a workspace for matrix products until the process ends.
+def _side_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
+
+
+def _forward(network: nn.Module, tiles: TileSource, index: Tensor, precision: torch.dtype) -> Tensor:
+    features, adjacency, sizes = tiles.batch(index, device_of(network))
     return network(features.to(precision), adjacency, sizes)
 
 
-def _tiles_a_pass(network: nn.Module, tiles: Tiles) -> int:
-    cells = tiles.features.shape[1]
+def _tiles_a_pass(network: nn.Module, tiles: TileSource) -> int:
+    cells = tiles.cells
     if not isinstance(network, CellGraphNetwork):  # It may normalise by batch, so keep batches whole if they fit.
         return max(1, _GPU_PASS_VALUES // cells**2)
-    values = _CPU_PASS_VALUES if tiles.sizes.is_cpu else _GPU_PASS_VALUES
+    values = _CPU_PASS_VALUES if device_of(network).type == "cpu" else _GPU_PASS_VALUES
     return max(1, values // (cells * max(cells, network.architecture.width)))

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from models_ml.networks.fitting import BestEpoch, make_optimiser
-from models_ml.networks.tiles import Tiles
+from models_ml.networks.steps import device_of
+from models_ml.networks.tiles import TileSource
 
 _PASS_VALUES = 256 * 100 * 100
 
@@ -57,21 +58,19 @@ def cox_loss(risk: Tensor, time: Tensor, event: Tensor) -> Tensor:
     return ((at_risk.logsumexp(1) - risk) * event).sum() / event.sum().clamp(min=1)
 
 
-def tile_outputs(network: nn.Module, tiles: Tiles) -> Tensor:
-    """(T, 2), with dropout off."""
+def tile_outputs(network: nn.Module, tiles: TileSource) -> Tensor:
+    """(T, 2) on the CPU, with dropout off."""
     network.eval()
-    parts = torch.arange(len(tiles), device=tiles.sizes.device).split(
-        max(1, _PASS_VALUES // tiles.features.shape[1] ** 2)
-    )
+    parts = torch.arange(len(tiles), device=tiles.sizes.device).split(max(1, _PASS_VALUES // tiles.cells**2))
     with torch.no_grad():
-        return torch.cat([network(*tiles.batch(index)) for index in parts])
+        return torch.cat([network(*tiles.batch(index, device_of(network))) for index in parts]).cpu()
 
 
 @dataclass(frozen=True)
 class Followed:
-    """Tiles, each one's patient by number, and each patient's outcome. All on one device."""
+    """Tiles, each one's patient by number, and each patient's outcome."""
 
-    tiles: Tiles
+    tiles: TileSource
     owners: Tensor
     time: Tensor
     event: Tensor
@@ -85,6 +84,7 @@ class Schedule:
     tiles_a_patient: int
     epochs: int
     patience: int
+    device: torch.device
     seed: int
 
 
@@ -96,14 +96,15 @@ def fit_survival(
     on_epoch: Callable[[int, dict[str, float]], None],
 ) -> tuple[nn.Module, int]:
     """The network as it was after the epoch with the lowest validation loss, and that epoch."""
-    device, patients = train.time.device, len(train.time)
+    device, patients = schedule.device, len(train.time)
     own_tiles = [(train.owners == patient).nonzero()[:, 0] for patient in range(patients)]
+    centre, spread = _moments(train.tiles)
+    tiles, validation_tiles = train.tiles.resident(device), validation.tiles.resident(device)
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(schedule.seed)
         network = build().to(device)
-        cells = train.tiles.features[train.tiles.is_cell]
         # The floor keeps a very rare marker from dwarfing the rest.
-        network.centre, network.spread = cells.mean(0), cells.std(0).clamp(min=0.05)
+        network.centre, network.spread = centre.to(device), spread.clamp(min=0.05).to(device)
         optimiser = make_optimiser(network, schedule.learning_rate, schedule.weight_decay)
         best = BestEpoch(network, schedule.patience)
         for epoch in range(1, schedule.epochs + 1):
@@ -113,16 +114,29 @@ def fit_survival(
                 drawn = [
                     own_tiles[each][torch.randperm(len(own_tiles[each]))[: schedule.tiles_a_patient]] for each in batch
                 ]
-                owners = torch.repeat_interleave(torch.tensor([len(tiles) for tiles in drawn], device=device))
-                risk = attend(network(*train.tiles.batch(torch.cat(drawn))), owners, len(batch))
+                owners = torch.repeat_interleave(torch.tensor([len(each) for each in drawn]))
+                outputs = network(*tiles.batch(torch.cat(drawn).to(tiles.sizes.device), device))
+                # On the CPU, where the order of a sum does not vary from run to run.
+                risk = attend(outputs.cpu(), owners, len(batch))
                 loss = cox_loss(risk, train.time[batch], train.event[batch])
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
                 losses.append(loss.item())
-            risk = attend(tile_outputs(network, validation.tiles), validation.owners, len(validation.time))
+            risk = attend(tile_outputs(network, validation_tiles), validation.owners, len(validation.time))
             held_out = float(cox_loss(risk, validation.time, validation.event))
             on_epoch(epoch, {"train_loss": sum(losses) / len(losses), "validation_loss": held_out})
             if best.is_exhausted(epoch, held_out):
                 break
     return best.restore()
+
+
+def _moments(tiles: TileSource) -> tuple[Tensor, Tensor]:
+    """Each feature's mean and standard deviation over the cells."""
+    sums = torch.tensor(0)
+    for part in tiles.parts():
+        values = part.features[part.is_cell].double()
+        sums = sums + torch.stack([values.sum(0), values.square().sum(0)])
+    cells = int(tiles.sizes.sum())
+    mean, mean_square = sums / cells
+    return mean.float(), ((mean_square - mean**2).clamp(min=0) * cells / (cells - 1)).sqrt().float()

@@ -1,14 +1,78 @@
-"""Tiles as padded tensors, so that every batch has the same shape."""
+"""Tiles as padded tensors, so that every batch has the same shape, and views that read them only when asked."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+CPU = torch.device("cpu")
+PART_CELLS = 25_600
+RESIDENT_CPU_BYTES = 400e6
+
+
+class TileSource(ABC):
+    """Tiles that are read a few at a time, wherever they are kept."""
+
+    sizes: Tensor
+    """(T,) cells in each tile."""
+
+    @abstractmethod
+    def read(self, index: Tensor) -> "Tiles":
+        """A copy of these tiles, padded to `cells`."""
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def cells(self) -> int:
+        """Of the largest tile."""
+        return int(self.sizes.max())
+
+    @property
+    def folder(self) -> Path | None:
+        """Where their file is, if they have one."""
+        return None
+
+    def parts(self) -> Iterator["Tiles"]:
+        return map(self.read, torch.arange(len(self)).split(max(1, PART_CELLS // self.cells)))
+
+    def select(self, index: Tensor) -> "TileSource":
+        """These tiles, padded no more than they need: nothing of the other tiles shows, even in a shape."""
+        return _View(self, index, None)
+
+    def changed(self, change: Callable[["Tiles"], "Tiles"]) -> "TileSource":
+        """`change` is applied at each reading. It treats each tile on its own, and keeps its size."""
+        return _View(self, torch.arange(len(self)), change)
+
+    def resident(self, device: torch.device) -> "TileSource":
+        """The same tiles in the memory of `device` if they fit with room to spare. Otherwise, as they are."""
+        first = next(self.parts())
+        needed = sum(each.nbytes for each in first.tensors) / len(first) * len(self)
+        # Joining the parts takes twice their size.
+        if needed > (torch.cuda.mem_get_info(device)[0] / 3 if device.type == "cuda" else RESIDENT_CPU_BYTES):
+            return self
+        return Tiles.joined([part.to(device) for part in self.parts()])
+
+    def batch(self, index: Tensor, device: torch.device = CPU) -> tuple[Tensor, Tensor, Tensor]:
+        """Features (B, N, F), symmetric weighted adjacency (B, N, N) and sizes (B,)."""
+        tiles = self.read(index).to(device)
+        cells = tiles.features.shape[1]
+        first, second = tiles.edge_ends.long().unbind(2)
+        adjacency = tiles.edge_weights.new_zeros(len(index), cells * cells)
+        # Padding writes a zero at (0, 0), which no edge uses.
+        adjacency.scatter_(1, first.add(second, alpha=cells), tiles.edge_weights)
+        adjacency.scatter_(1, second.add(first, alpha=cells), tiles.edge_weights)
+        return tiles.features, adjacency.view(-1, cells, cells), tiles.sizes
 
 
 @dataclass(frozen=True)
-class Tiles:
+class Tiles(TileSource):
     """T tiles of at most N cells, F features and E edges. Each tile's own come first, then zeros."""
 
     features: Tensor
@@ -16,7 +80,7 @@ class Tiles:
     positions_um: Tensor
     """(T, N, 2), in double precision."""
     sizes: Tensor
-    """(T,) cells in each tile."""
+    """(T,)"""
     edge_ends: Tensor
     """(T, E, 2) places within the tile. Each edge stands once."""
     edge_weights: Tensor
@@ -44,39 +108,58 @@ class Tiles:
             edge_weights=_padded(weights[inside].float(), is_edge),
         )
 
-    def __len__(self) -> int:
-        return len(self.sizes)
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        def join(tensors: tuple[Tensor, ...]) -> Tensor:
+            if tensors[0].dim() == 1:
+                return torch.cat(tensors)
+            length, later = max(each.shape[1] for each in tensors), [0, 0] * (tensors[0].dim() - 2)
+            return torch.cat(
+                [
+                    each if each.shape[1] == length else functional.pad(each, [*later, 0, length - each.shape[1]])
+                    for each in tensors
+                ]
+            )
+
+        return cls(*map(join, zip(*(part.tensors for part in parts), strict=True)))
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    @cached_property
+    def cells(self) -> int:
+        return self.features.shape[1]
 
     @property
     def is_cell(self) -> Tensor:
         """(T, N)"""
-        return _first(self.sizes, self.features.shape[1])
+        return _first(self.sizes, self.cells)
 
-    def select(self, index: Tensor) -> Self:
-        """These tiles, padded no more than they need: nothing of the other tiles remains, even a shape."""
-        cells = int(self.sizes[index].max())
-        edges = int((self.edge_weights > 0).sum(1)[index].max())
-        return type(self)(
-            self.features[index, :cells],
-            self.positions_um[index, :cells],
-            self.sizes[index],
-            self.edge_ends[index, :edges],
-            self.edge_weights[index, :edges],
-        )
+    def read(self, index: Tensor) -> Self:
+        return type(self)(*(each.index_select(0, index) for each in self.tensors))
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(*(getattr(self, field.name).to(device) for field in fields(self)))
+        return type(self)(*(each.to(device) for each in self.tensors))
 
-    def batch(self, index: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Features (B, N, F), symmetric weighted adjacency (B, N, N) and sizes (B,)."""
-        cells = self.features.shape[1]
-        ends = self.edge_ends.index_select(0, index).long()
-        weights = self.edge_weights.index_select(0, index)
-        adjacency = weights.new_zeros(len(index), cells * cells)
-        # Padding writes a zero at (0, 0), which no edge uses.
-        adjacency.scatter_(1, ends[..., 0] * cells + ends[..., 1], weights)
-        adjacency.scatter_(1, ends[..., 1] * cells + ends[..., 0], weights)
-        return self.features.index_select(0, index), adjacency.view(-1, cells, cells), self.sizes[index]
+    def with_features(self, columns: list[int]) -> Self:
+        return replace(self, features=self.features[:, :, columns])
+
+
+class _View(TileSource):
+    def __init__(self, source: TileSource, index: Tensor, change: Callable[[Tiles], Tiles] | None) -> None:
+        self._source, self._index, self._change = source, index, change
+        self.sizes = source.sizes[index]
+
+    @property
+    def folder(self) -> Path | None:
+        return self._source.folder
+
+    def read(self, index: Tensor) -> Tiles:
+        tiles = self._source.read(self._index[index])
+        features, positions = (each[:, : self.cells].contiguous() for each in (tiles.features, tiles.positions_um))
+        tiles = replace(tiles, features=features, positions_um=positions)
+        return self._change(tiles) if self._change else tiles
 
 
 def _first(counts: Tensor, length: int) -> Tensor:

@@ -10,7 +10,7 @@ from models_ml.networks.survival import Followed, Schedule, TileRisk, attend, fi
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Prediction
 from models_ml.predictors.graph_cox import GraphCoxSettings
-from models_ml.predictors.trained import Member, Networks, connected, learn_scaling, pick_device, refusing_divergence
+from models_ml.predictors.trained import Member, Networks, learn_scaling, pick_device, prepared, refusing_divergence
 from warehouse.errors import StudyError
 
 
@@ -27,9 +27,7 @@ class AttentionCox(Networks):
 
     def _outputs(self, graphs: CellGraphs) -> list[torch.Tensor]:
         device = pick_device(self.device)
-        return [
-            tile_outputs(each.network.to(device), each.tiles(graphs, device)).double().cpu() for each in self.members
-        ]
+        return [tile_outputs(each.network.to(device), each.tiles(graphs)).double() for each in self.members]
 
 
 def train_graph_cox(settings: GraphCoxSettings, fold: Fold) -> AttentionCox:
@@ -44,11 +42,12 @@ def train_graph_cox(settings: GraphCoxSettings, fold: Fold) -> AttentionCox:
     for part in (train, validation):
         own = _graphs(part.patients)
         arrays = part.patients.ids.get_indexer(own.owners["patient_id"]), *part.survival
-        tiles = scaling.apply(connected(own, radius_um)).to(device)
-        followed.append(Followed(tiles, *(torch.tensor(array, device=device) for array in arrays)))
+        followed.append(Followed(prepared(own, scaling, radius_um), *map(torch.tensor, arrays)))
     architecture = {"features": len(scaling.columns)} | settings.model_dump(include={"width", "dropout"})
     schedule = Schedule(
-        seed=fold.seed + settings.seed, **settings.model_dump(include=set(Schedule.__annotations__) - {"seed"})
+        device=device,
+        seed=fold.seed + settings.seed,
+        **settings.model_dump(include=set(Schedule.__annotations__) - {"device", "seed"}),
     )
     with refusing_divergence():
         network, epoch = fit_survival(

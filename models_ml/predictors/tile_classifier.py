@@ -24,7 +24,7 @@ class TileClassifier(Networks):
         device = pick_device(self.device)
         # In full precision, so that stored weights give the same answer on other hardware.
         each = [
-            logits(member.network.to(device), member.tiles(patients.graphs, device), torch.float32).double().softmax(1)
+            logits(member.network.to(device), member.tiles(patients.graphs), torch.float32).double().softmax(1)
             for member in self.members
         ]
         mean = torch.stack(each).mean(0).cpu().numpy()

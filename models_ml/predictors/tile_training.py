@@ -13,9 +13,9 @@ from models_ml.predictors.cell_graph import TileSettings, TileVoting
 from models_ml.predictors.tile_classifier import TileClassifier
 from models_ml.predictors.trained import (
     Member,
-    connected,
     learn_scaling,
     pick_device,
+    prepared,
     refusing_divergence,
     require_torch_cluster,
 )
@@ -46,7 +46,7 @@ def train_classifier(predictor: TileVoting, fold: Fold) -> TileClassifier:
         targets = torch.tensor(labels[owners].to_numpy(int))
         patients = torch.tensor(pd.factorize(owners)[0])
         weights = tile_weights(patients, targets, balance_classes=settings.balance_classes)
-        return Labelled(scaling.apply(connected(part, radius_um)), targets, weights)
+        return Labelled(prepared(part, scaling, radius_um), targets, weights)
 
     device = pick_device(settings.device)
     architecture = predictor.architecture(len(scaling.columns), len(classes))

@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -14,7 +15,7 @@ from torch import nn
 from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.radius import reconnect
 from models_ml.networks.scaling import Scaling
-from models_ml.networks.tiles import Tiles
+from models_ml.networks.tiles import TileSource
 from models_ml.plugin import Model
 from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json
@@ -29,8 +30,8 @@ class Member:
     architecture: dict[str, Any]
     radius_um: float
 
-    def tiles(self, graphs: CellGraphs, device: torch.device) -> Tiles:
-        return self.scaling.apply(connected(graphs, self.radius_um)).to(device)
+    def tiles(self, graphs: CellGraphs) -> TileSource:
+        return prepared(graphs, self.scaling, self.radius_um)
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Networks(Model):
         return cls(members, device=device, **saved)
 
 
-def learn_scaling(tiles: Tiles) -> Scaling:
+def learn_scaling(tiles: TileSource) -> Scaling:
     scaling = Scaling.learn(tiles)
     if not len(scaling.columns):
         raise StudyError("No cell feature varies. State `features:` or `categories:` for the cells in study.yml.")
@@ -91,12 +92,13 @@ def pick_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def connected(graphs: CellGraphs, radius_um: float) -> Tiles:
-    """The warehouse's edges if they have this radius, else new ones."""
+def prepared(graphs: CellGraphs, scaling: Scaling, radius_um: float) -> TileSource:
+    """Scaled tiles, with the warehouse's edges if they have this radius, else new ones."""
+    tiles = graphs.tiles.changed(scaling.apply)
     if radius_um == graphs.radius_um:
-        return graphs.tiles
+        return tiles
     require_torch_cluster()
-    return reconnect(graphs.tiles, radius_um)
+    return tiles.changed(partial(reconnect, radius_um=radius_um))
 
 
 def require_torch_cluster() -> None:

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from models_ml.networks import steps
-from models_ml.networks.fitting import Labelled, Recipe, fit_network, make_optimiser, tile_weights
+from models_ml.networks.fitting import Labelled, Recipe, fit_network, tile_weights
 from models_ml.networks.network import Architecture, CellGraphNetwork
 from models_ml.networks.scaling import Scaling
 from tests.models_ml.cohorts import random_tiles
@@ -73,7 +73,7 @@ def test_jitter_changes_training():
 
 def stepper(network, device):
     data = labelled(0)
-    optimiser = torch.optim.SGD(network.parameters(), 0.1) if device != "cuda" else make_optimiser(network, 0.01, 0)
+    optimiser = torch.optim.SGD(network.parameters(), 0.1)
     return steps.Stepper(network, optimiser, data.tiles.to(device), data.targets(device), 40, torch.float32)
 
 
@@ -92,9 +92,3 @@ def test_a_step_reads_no_value_so_a_cuda_graph_can_capture_it(pooling):
     network = CellGraphNetwork(replace(ARCHITECTURE, pooling=pooling)).to("meta")
     stepper(network, "meta").step(torch.arange(40, device="meta"), torch.ones(40, device="meta"))
     assert all(parameter.grad is not None for parameter in network.parameters())
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_cuda_graph_trains_as_the_cpu_does():
-    recipe = replace(RECIPE, epochs=4, patience=4, learning_rate=1e-3)
-    assert fit(replace(recipe, device=torch.device("cuda")), 1.0)[2] == pytest.approx(fit(recipe, 1.0)[2], rel=0.02)

@@ -5,37 +5,11 @@ import pytest
 import torch
 from torch_geometric.data import Batch
 
-from benchmarks.stock_pyg import StockNetwork, as_graphs
+from benchmarks.stock_pyg import as_graphs
 from models_ml.networks.network import Architecture, CellGraphNetwork
+from models_ml.networks.pooling import ALIGNMENT
 from tests.models_ml.cohorts import random_tiles
-
-MODELS = [("gin", "topk"), ("gin", "sag"), ("gcn", "topk"), ("gcn", "sag")]
-
-
-def twins(architecture, dtype):
-    """Our network and PyG's with the same weights, and for each of our tensors, theirs."""
-    torch.manual_seed(0)
-    ours, stock = CellGraphNetwork(architecture).to(dtype), StockNetwork(architecture).to(dtype)
-    pairs = []
-    for block, convolution, pooling in zip(ours.blocks, stock.convolutions, stock.poolings, strict=True):
-        gin = architecture.convolution == "gin"
-        theirs = list(convolution.nn.parameters()) if gin else [convolution.lin.weight, convolution.bias]
-        pairs += [(own, [other]) for own, other in zip(block.layers.parameters(), theirs, strict=True)]
-        if architecture.pooling == "topk":
-            pairs.append((block.score_weights, [pooling.select.weight]))
-        else:
-            pooling.select.weight.data.fill_(1)  # A single number, which PyG divides by its own size.
-            pairs.append((block.score_weights, [pooling.gnn.lin_root.weight, pooling.gnn.lin_rel.weight]))
-            pairs.append((block.score_bias, [pooling.gnn.lin_rel.bias]))
-    head = [*ours.hidden.parameters(), *ours.output.parameters()]
-    pairs += [(own, [other]) for own, other in zip(head, stock.head.parameters(), strict=True)]
-    assert len(pairs) == len(list(ours.parameters()))
-    for own, others in pairs:
-        # Biases above zero keep the ReLUs alive, so that no two cells tie for a place.
-        own.data.copy_(torch.cat(others) if own.dim() == 2 else torch.cat(others).abs() + 0.05)
-        for other, part in zip(others, own.data.chunk(len(others)), strict=True):
-            other.data.copy_(part)
-    return ours, stock, pairs
+from tests.models_ml.networks.twins import MODELS, twins
 
 
 @pytest.mark.parametrize(("convolution", "pooling"), MODELS)
@@ -44,7 +18,11 @@ def twins(architecture, dtype):
     [([100] * 3, 0.5, True), ([100, 1, 2, 37, 25, 99], 0.5, True), ([25, 50, 3], 0.6, True), ([40, 17, 1], 0.3, False)],
 )
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-9), (torch.float32, 1e-3)])
-def test_outputs_and_gradients_equal_pygs(convolution, pooling, sizes, ratio, edge_weights, dtype, tolerance):
+def test_outputs_and_gradients_equal_pygs(
+    convolution, pooling, sizes, ratio, edge_weights, dtype, tolerance, monkeypatch
+):
+    if dtype == torch.float64:  # Padded as on a GPU.
+        monkeypatch.setitem(ALIGNMENT, "cpu", ALIGNMENT["cuda"])
     architecture = Architecture(convolution, pooling, 4, 3, 24, ratio, dropout=0, edge_weights=edge_weights)
     ours, stock, pairs = twins(architecture, dtype)
     tiles = random_tiles(sizes, dtype=dtype)

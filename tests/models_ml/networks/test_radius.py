@@ -28,5 +28,6 @@ def test_tiles_from_the_warehouse_have_the_edges_of_their_cells(finished):
     with Study(finished).connect() as connection:
         tiles = load_study_data(connection, ["graphs"], "os").patients.graphs.tiles
     everything = torch.arange(len(tiles))
+    tiles = tiles.read(everything)
     torch.testing.assert_close(reconnect(tiles, 20.0).batch(everything)[1], tiles.batch(everything)[1])
     assert reconnect(tiles, 30.0).edge_weights.count_nonzero() > 1.5 * tiles.edge_weights.count_nonzero()

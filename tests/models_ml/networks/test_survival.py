@@ -1,11 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import torch
 
-from models_ml.ablation import held_out_c, shuffled_graphs, without
+from models_ml.ablation import held_out_c
 from models_ml.networks.survival import TileRisk, attend, cox_loss, tile_outputs
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort, random_tiles
@@ -38,7 +37,7 @@ def test_graph_cox_learns_without_labels_until_the_telling_feature_is_dropped():
     patients = replace(data.patients, graphs=replace(graphs, tiles=replace(graphs.tiles, features=features)))
     data = replace(data, patients=patients, outcomes=data.outcomes.assign(binary=None, ternary=None))
     assert held_out_c(choose("graph-cox", {"epochs": 25}).predictor, data, 0)[0] > 0.75
-    ablated = without(patients, pd.DataFrame({"input": ["features/composition"], "feature": ["a"]}))
+    ablated = replace(patients, graphs=patients.graphs.without(["a"]))
     assert held_out_c(choose("graph-cox", {"epochs": 25}).predictor, replace(data, patients=ablated), 0)[0] < 0.6
 
 
@@ -47,9 +46,8 @@ def test_shuffling_moves_cells_only_within_their_image():
     graphs = replace(
         graphs, owners=graphs.owners.assign(tile_id=graphs.owners["patient_id"] + "#" + graphs.owners["tile_id"])
     )
-    before, after = (
-        each.tiles.features[each.tiles.is_cell][:, 0].numpy() for each in (graphs, shuffled_graphs(graphs, 0))
-    )
+    both = [each.tiles.read(torch.arange(len(each.tiles))) for each in (graphs, graphs.shuffled(0))]
+    before, after = (tiles.features[tiles.is_cell][:, 0].numpy() for tiles in both)
     owners = graphs.owners["patient_id"].repeat(graphs.tiles.sizes.numpy())
     assert (before != after).mean() > 0.8
     assert sorted(zip(owners, before, strict=True)) == sorted(zip(owners, after, strict=True))
