@@ -1,11 +1,15 @@
 """`features` and `scores`: tables with a row for each patient."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import quote
+
+from pydantic import model_validator
 
 from warehouse.config.section import AnyCase, Many, TableFile
 
 EXTRACTED = ".oncomart/extracted/"
+IMMUNE = "immune"
+"""The feature set of immune fractions."""
 
 
 class PatientTable(TableFile):
@@ -17,7 +21,17 @@ class PatientTable(TableFile):
 
 
 class FeatureSource(PatientTable):
+    patient: str = ""
     columns: Many[str] | None = None
+    method: str | None = None
+
+    @model_validator(mode="after")
+    def _only_fractions_have_a_known_layout(self) -> Self:
+        if self.name != IMMUNE and not self.patient:
+            raise ValueError("state `patient`, the column of patient IDs.")
+        if self.name != IMMUNE and self.method:
+            raise ValueError(f"only the feature set `{IMMUNE}` has a `method`.")
+        return self
 
 
 class ScoreSource(PatientTable):

@@ -15,6 +15,7 @@ from warehouse.loading.roster import NOT_INCLUDED, Roster
 from warehouse.progress import progress
 from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import read_gene_matrix
+from warehouse.readers.gene_names import is_date
 from warehouse.readers.gmt import read_gmt
 from warehouse.readers.mutations import read_mutations, read_sequenced, with_sequenced
 from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, Schema
@@ -24,6 +25,8 @@ GENE_SCHEMAS: dict[str, Schema] = {
     "expression": {"patient_id": TEXT, "levels": pa.list_(NUMBER)},
     "genes": {"gene": TEXT, "position": INTEGER},
     "gene_sets": {"gene_set": TEXT, "description": TEXT, "genes": pa.list_(TEXT)},
+    # Read with the patient tables, as it may come from a file of ready-made fractions.
+    "immune_fits": {"patient_id": TEXT} | dict.fromkeys(["p_value", "correlation", "rmse", "signature_genes"], NUMBER),
 }
 
 
@@ -32,7 +35,7 @@ class Genes:
 
     def __init__(self, config: Config, inventory: Inventory, roster: Roster, patients: pd.Series) -> None:
         self._inventory, self._roster, self._patients = inventory, roster, patients
-        self.tables = dict.fromkeys(GENE_SCHEMAS, pd.DataFrame())
+        self.tables = {name: pd.DataFrame() for name in GENE_SCHEMAS if name != "immune_fits"}
         self.left_out: list[pd.DataFrame] = []
         if config.mutations:
             self._mutations(config.mutations)
@@ -61,6 +64,7 @@ class Genes:
         genes = genes.sort_values("mean", ascending=False, kind="stable")
         reasons = {
             "has no name": genes["gene"].isna(),
+            "is a date that several genes, or none, could have become": genes["gene"].fillna("").map(is_date),
             "is repeated: its row with the highest mean is used": genes["gene"].duplicated(),
             "does not vary": values.nunique()[genes.index] < 2,
         }
@@ -68,6 +72,8 @@ class Genes:
         unused = genes.assign(unit="gene", excluded_from="expression analysis", reason=reason, detail=genes["gene"])
         self.left_out.append(unused[reason != ""])
         genes = genes[reason == ""].sort_values("gene")
+        if genes.empty and source.signature:  # One new patient has fractions, though no gene can vary.
+            return
         if genes.empty:
             raise StudyError(f"{source.path} has no named gene whose expression varies between the study's patients.")
         self.tables["expression"] = pd.DataFrame(

@@ -1,15 +1,17 @@
 """A study's `features` and `scores` as one long raw table."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from warehouse.config.study import Config
-from warehouse.config.tables import PatientTable
+from warehouse.config.tables import IMMUNE, FeatureSource, PatientTable
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import NOT_INCLUDED, Roster
+from warehouse.readers.cell_types import cell_key
+from warehouse.readers.fractions import read_fractions
 from warehouse.readers.names import fold
 from warehouse.readers.patient_values import PatientValues, read_features, read_scores
 
@@ -31,8 +33,18 @@ class LoadedTable:
 
 def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) -> list[LoadedTable]:
     clinical = [column for cohort in config.clinical for column in cohort.columns]
+    spellings: dict[str, str] = {}
+
+    def features(source: FeatureSource) -> PatientValues:
+        path = inventory.path(source.path)
+        if source.name != IMMUNE:
+            return read_features(path, source, clinical)
+        read = read_fractions(path, source, clinical, lambda name: roster.match(name, source.cohort).is_known)
+        # A cell type is spelt as in the first file that has it.
+        return replace(read, values=read.values.rename(columns=lambda name: spellings.setdefault(cell_key(name), name)))
+
     found: list[tuple[str, PatientTable, PatientValues]] = [
-        ("features", source, read_features(inventory.path(source.path), source, clinical)) for source in config.features
+        ("features", source, features(source)) for source in config.features
     ]
     found += [("scores", source, read_scores(inventory.path(source.path), source)) for source in config.scores]
     tables = [
@@ -47,7 +59,18 @@ def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) ->
                 f"{other.source.path} and {table.source.path} are both {table.source.name!r}, but only one has "
                 f"{listing(differing)}. List the columns that they share under `columns:` in study.yml."
             )
+        if (table.kind, table.source.name) == ("features", IMMUNE) and _differ_in_total(table, other):
+            raise StudyError(
+                f"A patient's fractions sum to 1 in only one of {other.source.path} and {table.source.path}, so they "
+                "cannot be one feature set. Estimate both in the same way: relative or absolute."
+            )
     return tables
+
+
+def _differ_in_total(*tables: LoadedTable) -> bool:
+    """Whether one has fractions that sum to 1, and another clearly does not, even allowing for rounding."""
+    errors = [(table.read.values.sum(axis="columns", min_count=1) - 1).abs() for table in tables]
+    return any(each.max() < 0.01 for each in errors) and any(each.median() > 0.05 for each in errors)
 
 
 def match_samples(patients: pd.DataFrame, roster: Roster, cohort: str | None) -> pd.DataFrame:
@@ -90,4 +113,9 @@ def raw_frames(tables: list[LoadedTable]) -> dict[str, pd.DataFrame]:
         for table in tables
         for column, reason in table.read.unused.items()
     ]
-    return {"patient_values": pd.concat(values) if values else pd.DataFrame(), "unused_columns": pd.DataFrame(unused)}
+    fits = [table.used[["patient_id"]].join(table.read.fits) for table in tables if not table.read.fits.empty]
+    return {
+        "patient_values": pd.concat(values) if values else pd.DataFrame(),
+        "unused_columns": pd.DataFrame(unused),
+        "immune_fits": pd.DataFrame([row for frame in fits for row in frame.to_dict("records")]),
+    }

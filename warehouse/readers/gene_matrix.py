@@ -1,17 +1,20 @@
 """A table of genes by samples, or of samples by genes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from warehouse.errors import StudyError, listing
+from warehouse.readers.gene_names import gene_key, symbols
+from warehouse.readers.gene_names import symbol as symbol
 from warehouse.readers.names import words
 from warehouse.readers.numbers import count_numbers
-from warehouse.readers.table import Table
+from warehouse.readers.table import Rows, Table
 
+ROW_NAMES = "(row names)"
 SYMBOL_HEADERS = ("Hugo_Symbol", "gene symbol", "symbol", "gene name", "gene")
 _ABOUT_A_GENE = re.compile(r"\b(gene|entrez|ensembl|symbol|description|name|length|chr|chromosome|start|end|strand)\b")
 
@@ -26,12 +29,7 @@ class GeneMatrix:
 
 def read_gene_matrix(table: Table, is_patient: Callable[[str], bool]) -> GeneMatrix:
     """The samples are on whichever side names more patients of the study."""
-    header = table.source.header
-    # pandas leaves the row names' header empty, and R leaves it out.
-    is_short = {len(row) for row in table.source.head if any(row)} == {len(header) + 1}
-    if is_short or not header[0].strip():
-        header[: int(not is_short)] = ["(row names)"]
-        table = Table(table.label, table.source, table.decimal)
+    table = with_row_names(table)
     first, *others = table.columns
     names = table.sample(first)
     across, down = (sum(map(is_patient, side)) for side in (table.columns, names))
@@ -48,23 +46,70 @@ def read_gene_matrix(table: Table, is_patient: Callable[[str], bool]) -> GeneMat
         others = [name for name in others if is_patient(name) or not _describes_genes(table, name)]
     if is_patient(first):
         raise StudyError(f"{table.label} starts with {first!r}. Its first column must name the genes, or the samples.")
-    rows = table.read([first, *others])
+    return _genes_down(table, first, others) if across > down else _genes_across(table, first, others)
+
+
+def read_levels(table: Table, genes: Collection[str]) -> GeneMatrix:
+    """Without the clinical table: the genes are on whichever side names more of `genes`, which are gene keys."""
+
+    def count(names: list[str | None]) -> int:
+        return sum(gene_key(name) in genes for name in symbols(names) if name)
+
+    table = with_row_names(table)
+    first, *others = table.columns
+    if across := count(list(others)):
+        down = count(table.read([first]).text(first).to_pylist())
+        if across > down:
+            return _genes_across(table, first, others)
+    first = table.first(*SYMBOL_HEADERS) or first
+    return _genes_down(table, first, level_columns(table, first))
+
+
+def level_columns(table: Table, genes: str) -> list[str]:
+    """Those beside the column of genes, except descriptions. CHR-01 is a sample, though `chr` is a description."""
+    return [
+        name
+        for name in table.columns
+        if name != genes and not (_is_text(table, name) if re.search(r"\d", name) else _describes_genes(table, name))
+    ]
+
+
+def with_row_names(table: Table) -> Table:
+    """pandas leaves the row names' header empty, and R leaves it out."""
+    header = table.source.header
+    is_short = {len(row) for row in table.source.head if any(row)} == {len(header) + 1}
+    if is_short or not header[0].strip():
+        header[: int(not is_short)] = [ROW_NAMES]
+        return Table(table.label, table.source, table.decimal)
+    return table
+
+
+def read_block(table: Table, key: str, columns: list[str]) -> tuple[Rows, np.ndarray]:
+    """The rows, and their numbers as (columns, rows)."""
+    if not columns:
+        raise StudyError(f"{table.label} has no column of numbers beside {key!r}.")
+    rows = table.read([key, *columns])
+    return rows, np.array([rows.numbers(column).to_numpy(zero_copy_only=False) for column in columns])
+
+
+def _genes_down(table: Table, first: str, samples: list[str]) -> GeneMatrix:
+    rows, values = read_block(table, first, samples)
+    return GeneMatrix(samples, symbols(rows.text(first).to_pylist()), values)
+
+
+def _genes_across(table: Table, first: str, genes: list[str]) -> GeneMatrix:
+    rows, values = read_block(table, first, genes)
     names = rows.text(first).to_pylist()
-    values = np.array([rows.numbers(column).to_numpy(zero_copy_only=False) for column in others])
-    if across > down:
-        return GeneMatrix(others, list(map(symbol, names)), values)
     repeats = pd.Series(names).str.lower().duplicated() | pd.isna(names)
     if repeats.any():
         raise StudyError(f"{rows.place(repeats.argmax(), first)} is empty, or repeats a sample. Keep one row a sample.")
-    return GeneMatrix(names, list(map(symbol, others)), values.T)
-
-
-def symbol(name: str | None) -> str | None:
-    """`TP53|7157` is TP53. None for the ways of saying that there is no gene."""
-    name = (name or "").partition("|")[0].strip()
-    return None if name in ("", "?", "Unknown") else name
+    return GeneMatrix(names, symbols(genes), values.T)
 
 
 def _describes_genes(table: Table, column: str) -> bool:
+    return _is_text(table, column) or bool(_ABOUT_A_GENE.search(" ".join(words(column))))
+
+
+def _is_text(table: Table, column: str) -> bool:
     numbers, others = count_numbers(table.sample(column))
-    return others > numbers or bool(_ABOUT_A_GENE.search(" ".join(words(column))))
+    return others > numbers

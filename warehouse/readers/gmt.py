@@ -1,5 +1,6 @@
 """Gene sets in GMT: on each line a name, a description and genes, separated by tabs."""
 
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pyarrow as pa
 
 from warehouse.errors import StudyError
 from warehouse.readers.decoding import decode
+from warehouse.readers.gene_names import symbol
 
 
 def read_gmt(path: Path, label: str) -> pd.DataFrame:
@@ -15,6 +17,7 @@ def read_gmt(path: Path, label: str) -> pd.DataFrame:
             text = decode(stream.read()).text
     except OSError as error:
         raise StudyError(f"{label} is damaged: {error}") from None
+    restored = cache(symbol)  # A gene is in many sets.
     sets: dict[str, tuple[str, list[str]]] = {}
     for number, line in enumerate(text.splitlines(), 1):
         fields = [field.strip().strip('"') for field in line.split("\t")]
@@ -22,7 +25,7 @@ def read_gmt(path: Path, label: str) -> pd.DataFrame:
             continue
         if len(fields) < 3:
             raise StudyError(f"{label}, line {number} is not GMT: a name, a description and genes, separated by tabs.")
-        entry = fields[1], sorted({gene.upper() for gene in fields[2:] if gene})
+        entry = fields[1], sorted({gene.upper() for gene in map(restored, fields[2:]) if gene})
         if sets.setdefault(fields[0], entry) != entry:
             raise StudyError(f"{label}, line {number}: an earlier set is also called {fields[0]!r}. Rename one.")
     return pd.DataFrame([(name, *entry) for name, entry in sets.items()], columns=["gene_set", "description", "genes"])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +29,8 @@ class PatientValues:
     values: pd.DataFrame
     unused: dict[str, str]
     """Why each column that the default choice passed over is not used."""
+    fits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For immune fractions, how well each row was fitted."""
 
 
 def read_features(path: Path, source: FeatureSource, clinical_columns: Collection[str]) -> PatientValues:
@@ -38,24 +40,24 @@ def read_features(path: Path, source: FeatureSource, clinical_columns: Collectio
         unused: dict[str, str] = {}
         if source.columns is None:
             clinical = set(map(skeleton, clinical_columns))
-            unused = {column: reason for column in others if (reason := _why_unused(table, column, clinical))}
+            unused = {column: reason for column in others if (reason := why_unused(table, column, clinical))}
             columns = [column for column in others if column not in unused]
         else:
             columns = [each.column for each in select(table, [Measurement(c, c) for c in others], source.columns)]
         if not columns:
             raise StudyError(f"{source.path} has no column that looks like a feature. State `columns:` in study.yml.")
-        return _read(table, patient, columns, unused)
+        return read_values(table, patient, columns, unused)
 
 
 def read_scores(path: Path, source: ScoreSource) -> PatientValues:
     """One column, in which higher is worse."""
     with open_table(path, source.path, source, [source.patient, source.risk]) as table:
-        read = _read(table, table.column(source.patient), [table.column(source.risk)], {})
+        read = read_values(table, table.column(source.patient), [table.column(source.risk)], {})
     values = read.values if source.higher_is == "worse" else -read.values
     return PatientValues(read.patients, values.set_axis(["risk"], axis="columns"), {})
 
 
-def _why_unused(table: Table, column: str, clinical: Collection[str]) -> str | None:
+def why_unused(table: Table, column: str, clinical: Collection[str]) -> str | None:
     """Feature tables often carry the clinical columns too, and an outcome among the features is a leak."""
     header = " ".join(words(column))
     if skeleton(column) in clinical:
@@ -68,7 +70,7 @@ def _why_unused(table: Table, column: str, clinical: Collection[str]) -> str | N
     return "is not numeric" if others > numbers else None
 
 
-def _read(table: Table, patient: str, columns: list[str], unused: dict[str, str]) -> PatientValues:
+def read_values(table: Table, patient: str, columns: list[str], unused: dict[str, str]) -> PatientValues:
     rows = table.read([patient, *columns])
     values = pd.DataFrame({column: rows.numbers(column).to_numpy(zero_copy_only=False) for column in columns})
     patients = pd.DataFrame(
