@@ -1,13 +1,20 @@
 """What a model loses without each marker, and without the arrangement of the cells."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from models_ml.cell_graphs import CellGraphs
+from models_ml.execution.tasks import Task, run_tasks
+from models_ml.execution.workers import Worker
+from models_ml.fold_work import needs_of
 from models_ml.folds import FoldRunner
+from models_ml.outside import PortableChoice
 from models_ml.patients import Patients
 from models_ml.plugin import Predictor
 from models_ml.stored import StoredRun
@@ -30,6 +37,8 @@ _MARKERS_OF_FEATURES = """
     order by all
 """
 
+_querying = threading.Lock()  # One such query takes all the cores, and much memory.
+
 
 def ablate(study: Study, run: StoredRun, seeds: int) -> None:
     """Cross-validate every variant with each seed, on the run's own folds. An interrupted ablation resumes."""
@@ -41,7 +50,6 @@ def ablate(study: Study, run: StoredRun, seeds: int) -> None:
     with study.connect() as connection:
         data = load_study_data(connection, predictor.inputs, run.endpoint)
         features = connection.sql(_MARKERS_OF_FEATURES).df()
-    eligible = predictor.eligible(data.patients)
     markers = list(features["marker"].unique())
     # Without the only marker there would be nothing to learn from.
     variants = [
@@ -50,31 +58,56 @@ def ablate(study: Study, run: StoredRun, seeds: int) -> None:
         *(("without", m) for m in markers if len(markers) > 1),
     ]
 
-    def patients(kind: str, marker: str, seed: int) -> Patients:
-        if kind == "positions shuffled":
-            return _shuffled(study, data.patients, seed)
-        return without(data.patients, features[features["marker"] == marker]) if marker else data.patients
-
-    key = digest(["ablation", run.run_id, study.config.evaluation.resamples, read_json(study.internal / "code.json")])
+    rows = [(kind, marker, seed) for kind, marker in variants for seed in range(seeds)]
+    resamples = study.config.evaluation.resamples
+    key = digest(["ablation", run.run_id, resamples, read_json(study.internal / "code.json")])
     progress_file = study.internal / "training" / f"{key}.json"
+    writing = threading.Lock()
+
+    def drive(row: tuple[str, str, int], worker: Worker) -> None:
+        kind, marker, seed = row
+        change: Callable[[Patients], Patients] | None = None
+        if marker:
+            change = partial(without, features=features[features["marker"] == marker])
+        elif kind == "positions shuffled":
+            change = partial(_shuffled, _shuffled_table(study, data.patients, seed), seed)
+        c = worker.call(partial(_variant_c, change, marker, study.config.validation.seed + seed, resamples))
+        with writing:
+            done[digest(row)] = c.tolist()
+            write_json(progress_file, done)
+            bar.update()
+
     with study.lock(key):
         done = read_json(progress_file)
-        rows = [(kind, marker, seed) for kind, marker in variants for seed in range(seeds)]
-        for row in tqdm(rows, desc="Ablation", disable=None, leave=False):
-            if digest(row) not in done:
-                changed = replace(data, patients=patients(*row))
-                if len(lost := eligible.difference(predictor.eligible(changed.patients))):
-                    raise StudyError(f"Without {row[1]}, nothing is measured for {listing(lost)}. Leave them out.")
-                done[digest(row)] = held_out_c(
-                    predictor, changed, study.config.validation.seed + row[2], study.config.evaluation.resamples
-                ).tolist()
-                write_json(progress_file, done)
+        needs = needs_of(run.choice, data)
+        tasks = [
+            Task(f"the variant {' '.join(row[:2]).strip()}", partial(drive, row), threads)
+            for row, threads in zip(rows, needs.threads(len(rows)), strict=True)
+            if digest(row) not in done
+        ]
+        with tqdm(desc="Ablation", total=len(rows), initial=len(rows) - len(tasks), disable=None, leave=False) as bar:
+            run_tasks(tasks, needs, {"model": PortableChoice(run.choice), "data": data})
         c = np.array([done[digest(row)] for row in rows]).reshape(len(variants), seeds, -1)
         _, low, high = np.repeat([interval(changes) for changes in (c - c[0]).mean(axis=1)], seeds, axis=0).T
         frame = pd.DataFrame(rows, columns=["kind", "marker", "seed"])
         frame = frame.assign(run_id=run.run_id, c_index=c[:, :, 0].ravel(), change_low=low, change_high=high)
         add_record(study, "ablation", frame, run.run_id)
         remove(progress_file)
+
+
+def _variant_c(
+    change: Callable[[Patients], Patients] | None,
+    marker: str,
+    seed: int,
+    resamples: int,
+    model: PortableChoice,
+    data: StudyData,
+) -> np.ndarray:
+    predictor = model.choice.predictor
+    changed = replace(data, patients=change(data.patients)) if change else data
+    if len(lost := predictor.eligible(data.patients).difference(predictor.eligible(changed.patients))):
+        raise StudyError(f"Without {marker}, nothing is measured for {listing(lost)}. Leave them out.")
+    return held_out_c(predictor, changed, seed, resamples)
 
 
 def held_out_c(predictor: Predictor, data: StudyData, seed: int, resamples: int = 0) -> np.ndarray:
@@ -102,11 +135,16 @@ def without(patients: Patients, features: pd.DataFrame) -> Patients:
     return replace(patients, tables=tables, graphs=graphs)
 
 
-def _shuffled(study: Study, patients: Patients, seed: int) -> Patients:
-    tables = dict(patients.tables)
-    if "features/spatial" in tables:
-        with study.connect() as connection:
-            tables["features/spatial"] = shuffled_spatial_table(connection, seed).reindex(patients.ids)
+def _shuffled_table(study: Study, patients: Patients, seed: int) -> pd.DataFrame | None:
+    """It is made in SQL, so by the driver."""
+    if "features/spatial" not in patients.tables:
+        return None
+    with _querying, study.connect() as connection:
+        return shuffled_spatial_table(connection, seed).reindex(patients.ids)
+
+
+def _shuffled(spatial: pd.DataFrame | None, seed: int, patients: Patients) -> Patients:
+    tables = {**patients.tables, **({} if spatial is None else {"features/spatial": spatial})}
     return replace(patients, tables=tables, graphs=patients.graphs and shuffled_graphs(patients.graphs, seed))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from models_ml.tracking import Tracker, disk_faults
+from models_ml.tracking import Tracker
 from warehouse.study import Study
 
 _OWN_DEVELOPMENT_RESULTS = """
@@ -20,7 +20,6 @@ _OWN_DEVELOPMENT_RESULTS = """
 """
 
 
-@disk_faults()
 def log_summary_metrics(study: Study, run_ids: Sequence[str]) -> None:
     """For the first development cohort."""
     cohort = next(entry.cohort for entry in study.config.clinical if entry.role == "development")

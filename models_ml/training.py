@@ -7,17 +7,16 @@ from models_ml.panel import PANEL_FILE, describe_panel
 from models_ml.registry import Choice
 from models_ml.run_folder import RunFolder
 from models_ml.study_data import input_fingerprints, load_study_data
-from models_ml.tracking import Tracker, disk_faults
+from models_ml.tracking import Tracker
 from warehouse import run_files
 from warehouse.labels import require_enough_labels
 from warehouse.storage import digest, read_json, remove, write_json
 from warehouse.study import FORMAT_VERSION, Study
 
 
-@disk_faults()
 def train_model(study: Study, choice: Choice, endpoint: str) -> str:
     """Returns the run's ID. The warehouse shows the run after the next build."""
-    predictor = choice.predictor
+    predictor, tracker = choice.predictor, Tracker(study)
     with study.connect() as connection:
         inputs = input_fingerprints(connection, predictor, endpoint)
         if predictor.scheme:
@@ -25,7 +24,8 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
             require_enough_labels(connection, endpoint, predictor.scheme, fewest)
         data = load_study_data(connection, predictor.inputs, endpoint)
         panel = describe_panel(connection, predictor, data)
-    runner = FoldRunner(predictor, data, study.config.validation.seed)
+    seed = study.config.validation.seed
+    runner = FoldRunner(predictor, data, seed)
     manifest = {
         "format": FORMAT_VERSION,
         "model": choice.name,
@@ -40,7 +40,6 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
         "data_fingerprint": digest(inputs),
     }
 
-    tracker = Tracker(study)
     key = digest([manifest, read_json(study.internal / "code.json")])
     work = study.internal / "training" / key
     with study.lock(key):
@@ -52,7 +51,7 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
             run_id = tracker.start(choice.name, choice.settings, tags)
             write_json(work / run_files.MANIFEST, {"run_id": run_id})
         with tracker.running(run_id):
-            RunFolder(work, run_id, choice, runner, data.outcomes, tracker).complete()
+            RunFolder(work, run_id, choice, runner, data, seed, tracker).complete()
             write_json(work / PANEL_FILE, panel)
             finished_at = datetime.now(UTC).replace(tzinfo=None).isoformat()
             write_json(work / run_files.MANIFEST, manifest | {"run_id": run_id, "finished_at": finished_at})

@@ -1,44 +1,61 @@
 """A run's trials: each is a child run in MLflow, and a file from which an interrupted search resumes."""
 
 import json
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from models_ml.plugin import Trial, TrialRunner
-from models_ml.tracking import Tracker
 from warehouse.run_files import write_record
 from warehouse.storage import read_json, write_json
+
+if TYPE_CHECKING:
+    from models_ml.tracking import Tracker
+
+Place = tuple[int, int | None]
+"""A repeat and a fold. No fold stands for the final model."""
+
+
+def trial_runner(place: Place, recall: Callable[..., Trial | None], record: Callable[..., None]) -> TrialRunner:
+    """For a worker, which is given a TrialLog's two methods."""
+
+    def run_trial(number: int, settings: Mapping[str, Any], run: Callable[[], Trial]) -> Trial:
+        if trial := recall(place, number, settings):
+            return trial
+        start = time.monotonic()
+        trial = run()
+        record(place, number, settings, trial, time.monotonic() - start)
+        return trial
+
+    return run_trial
 
 
 @dataclass(frozen=True)
 class TrialLog:
     folder: Path
     run_id: str
-    tracker: Tracker
+    tracker: "Tracker"
 
-    def of_fold(self, repeat: int, fold: int | None) -> TrialRunner:
-        """No fold stands for the final model."""
+    def recall(self, place: Place, number: int, settings: Mapping[str, Any]) -> Trial | None:
+        saved = read_json(self._path(place, number))
+        return Trial(**saved["result"]) if saved.get("settings") == settings else None
 
-        def run_trial(number: int, settings: Mapping[str, Any], run: Callable[[], Trial]) -> Trial:
-            path = self.folder / "trials" / f"repeat_{repeat}_fold_{fold or 0}_trial_{number}.json"
-            if (saved := read_json(path)).get("settings") == settings:
-                return Trial(**saved["result"])
-            place = {"repeat": int(repeat), "fold": fold and int(fold), "trial": number}
-            name = f"repeat {repeat}, fold {fold}" if fold else "final model"
-            child = self.tracker.start(f"{name}, trial {number}", {**settings, **place}, {}, self.run_id)
-            with self.tracker.running(child):
-                trial = run()
-                for step, loss in enumerate(trial.losses, start=1):
-                    self.tracker.log_metrics(child, {"search_loss": loss}, step)
-                self.tracker.tag(child, "trial_status", trial.status)
-            write_json(path, place | {"settings": settings, "result": asdict(trial)})
-            return trial
+    def record(self, place: Place, number: int, settings: Mapping[str, Any], trial: Trial, seconds: float) -> None:
+        repeat, fold = place
+        about = {"repeat": int(repeat), "fold": fold and int(fold), "trial": number}
+        name = f"repeat {repeat}, fold {fold}" if fold else "final model"
+        tags = {"trial_status": trial.status}
+        child = self.tracker.start(f"{name}, trial {number}", {**settings, **about}, tags, self.run_id, seconds)
+        with self.tracker.running(child):
+            self.tracker.log_curve(child, "search_loss", trial.losses)
+        write_json(self._path(place, number), about | {"settings": settings, "result": asdict(trial)})
 
-        return run_trial
+    def _path(self, place: Place, number: int) -> Path:
+        return self.folder / "trials" / f"repeat_{place[0]}_fold_{place[1] or 0}_trial_{number}.json"
 
     def write_table(self) -> None:
         rows = [

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tqdm import tqdm
+
+from models_ml.execution.resources import Needs, cores
 from warehouse.errors import StudyError
-from warehouse.progress import progress
 from warehouse.storage import replacing
+
+if TYPE_CHECKING:
+    from models_ml.execution.workers import Worker
 
 _MOST_NAMED = 20
 
@@ -22,20 +29,40 @@ class Job:
     target: Path
 
 
-def run_jobs(jobs: Sequence[Job], description: str, noun: str) -> int:
-    """Those whose target is not there yet. Returns how many they were."""
+def run_jobs(jobs: Sequence[Job], description: str, noun: str, *, uses_torch: bool = False, threads: int = 1) -> int:
+    """Those whose target is not there yet. Returns how many they were.
+
+    A job has `threads` cores; one that `uses_torch` has them all, or a GPU. An input may be a folder, and files that
+    belong together must be one sequence: on another machine, nothing else lies beside them.
+    """
     new = list({job.target: job for job in jobs if not job.target.exists()}.values())
-    problems = []
-    for job in progress(new, description):
+    if not new:
+        return 0
+    from models_ml.execution.tasks import Task, run_tasks
+
+    failed: dict[Path, str] = {}
+
+    def drive(job: Job, worker: "Worker") -> None:
         try:
-            with replacing(job.target) as partial:
-                partial.mkdir()
-                job.work(partial, **job.inputs)
+            with replacing(job.target) as unfinished:
+                unfinished.mkdir()
+                worker.call(job.work, unfinished, job.inputs)
         except StudyError as error:
-            problems.append(f"  {job.label}: {error}")
-    if problems:
+            failed[job.target] = str(error)
+        bar.update()
+
+    needs = Needs(max(map(_input_bytes, new)), uses_torch=uses_torch, can_use_gpu=uses_torch)
+    threads = cores() if uses_torch else threads
+    with tqdm(desc=description, total=len(new), disable=None, leave=False, delay=0.5) as bar:
+        run_tasks([Task(job.label, partial(drive, job), threads) for job in new], needs)
+    if problems := [f"  {job.label}: {failed[job.target]}" for job in new if job.target in failed]:
         rest = [f"  and {len(problems) - _MOST_NAMED:,} more"] * (len(problems) > _MOST_NAMED)
         head = f"{len(problems):,} of {len(jobs):,} {noun} could not be read:"
         tail = f"Mend or remove them and run the command again. Finished {noun} are kept, and will not be redone."
         raise StudyError("\n".join([head, *problems[:_MOST_NAMED], *rest, tail]))
     return len(new)
+
+
+def _input_bytes(job: Job) -> int:
+    paths = [path for each in job.inputs.values() for path in ([each] if isinstance(each, Path) else each or [])]
+    return sum(file.stat().st_size for path in paths for file in [path, *path.rglob("*")] if file.is_file())

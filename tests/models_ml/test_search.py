@@ -7,7 +7,7 @@ from models_ml.folds import FoldRunner
 from models_ml.plugin import Fold
 from models_ml.registry import choose
 from models_ml.search import Dimension, search
-from models_ml.trials import TrialLog
+from models_ml.trials import TrialLog, trial_runner
 from tests.models_ml.cohorts import noise_cohort
 from warehouse.errors import StudyError
 
@@ -38,7 +38,7 @@ def test_a_search_finds_the_minimum_prunes_and_resumes(tmp_path):
             return Bowl(settings, fits)
 
         log = TrialLog(folder, "run", MagicMock())
-        best = search(make, SPACE, 30, Fold(None, None, 0, run_trial=log.of_fold(1, 1)))
+        best = search(make, SPACE, 30, Fold(None, None, 0, run_trial=trial_runner((1, 1), log.recall, log.record)))
         log.write_table()
         return best
 

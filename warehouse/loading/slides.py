@@ -28,7 +28,7 @@ class SlideFile:
     source: SlideSource
     regions: Path | None
     nuclei: Path
-    """Named after all that decides its content."""
+    """Named after all that decides its content, in a folder of the same name that also holds its overlay."""
 
 
 def find_slides(
@@ -44,10 +44,24 @@ def find_slides(
         settings = [METHOD, source.microns_per_pixel, study.config.nuclei.max_area_um2]
         key = digest([content(label), own and [content(own), source.tumour_classes], settings])
         path, drawn = (study.root / Path(each or "").expanduser() for each in (label, own))
-        files.append(
-            SlideFile(path, label, source, drawn if own else None, study.internal / "nuclei" / f"{key}.parquet")
-        )
+        nuclei = study.internal / "nuclei" / key / f"{key}.parquet"
+        files.append(SlideFile(path, label, source, drawn if own else None, nuclei))
     return files
+
+
+def companions(slide: Path) -> list[Path]:
+    """What OpenSlide reads beside a slide's own file, in the formats that are several files."""
+    suffix = slide.suffix.lower()
+    if suffix == ".mrxs":
+        found = [slide.with_suffix("")]
+    elif suffix in (".vms", ".vmu"):  # An INI file, some of whose values are the others' names.
+        values = {line.partition("=")[2].strip() for line in slide.read_text(errors="replace").splitlines()}
+        found = [path for path in slide.parent.iterdir() if path.name in values]
+    elif suffix == ".dcm":  # A file for each level.
+        found = [path for path in slide.parent.iterdir() if path.suffix.lower() == ".dcm"]
+    else:
+        found = []
+    return sorted(path for path in found if path != slide and path.exists())
 
 
 def slide_labels(pattern: str, labels: Sequence[str]) -> list[str]:

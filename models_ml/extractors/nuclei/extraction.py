@@ -3,19 +3,23 @@
 import logging
 import shutil
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
-from warehouse.errors import StudyError
+from models_ml.execution.resources import cores
+from models_ml.extractors.jobs import Job, run_jobs
+from warehouse.config.tissue import SlideSource
 from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
-from warehouse.loading.slides import SlideFile
-from warehouse.progress import progress
+from warehouse.loading.slides import SlideFile, companions
 from warehouse.readers.files import bare_name
-from warehouse.storage import remove, replacing
+from warehouse.storage import remove
 from warehouse.study import Study
 
 log = logging.getLogger("oncomart")
 
-_MOST_NAMED = 20
+_MOST_THREADS = 8  # As many as a scan can keep busy.
 
 
 def extract_nuclei(study: Study) -> None:
@@ -24,39 +28,40 @@ def extract_nuclei(study: Study) -> None:
         inventory = Inventory(study)
         inventory.remember_digests()
         slides = inventory.slides
-        new = [slide for slide in slides if not slide.nuclei.exists()]
-        problems = []
+        new = sum(not slide.nuclei.exists() for slide in slides)
+        try:
+            if new:
+                require_extra("slides", "Reading slides")
+                jobs = [_job(slide, study.config.nuclei.max_area_um2) for slide in slides]
+                run_jobs(jobs, "Finding nuclei", "slides", threads=min(cores(), _MOST_THREADS))
+        finally:
+            _show_overlays(study, [slide for slide in slides if slide.nuclei.exists()])
         if new:
-            require_extra("slides", "Reading slides")
-        for slide in progress(new, "Finding nuclei"):
-            try:
-                _extract(slide, study.config.nuclei.max_area_um2)
-            except StudyError as error:
-                problems.append(f"  {slide.label}: {error}")
-        _show_overlays(study, [slide for slide in slides if slide.nuclei.exists()])
-        if problems:
-            rest = [f"  and {len(problems) - _MOST_NAMED:,} more"] * (len(problems) > _MOST_NAMED)
-            head = f"{len(problems):,} of {len(slides):,} slides could not be read:"
-            tail = "Mend or remove them and run the command again. Finished slides are kept, and will not be redone."
-            raise StudyError("\n".join([head, *problems[:_MOST_NAMED], *rest, tail]))
-        if new:
-            log.info("Slides: %d read, %d unchanged. Check them in report/overlays.", len(new), len(slides) - len(new))
+            log.info("Slides: %d read, %d unchanged. Check them in report/overlays.", new, len(slides) - new)
 
 
-def _extract(file: SlideFile, max_area_um2: float) -> None:
+def _job(slide: SlideFile, max_area_um2: float) -> Job:
+    if not slide.nuclei.exists():
+        remove(slide.nuclei.parent)
+    work = partial(_extract, slide.nuclei.name, slide.source, max_area_um2)
+    files = [slide.path, *companions(slide.path)]
+    return Job(slide.label, work, {"files": files, "regions": slide.regions}, slide.nuclei.parent)
+
+
+def _extract(
+    name: str, source: SlideSource, max_area_um2: float, folder: Path, files: Sequence[Path], regions: Path | None
+) -> None:
     from models_ml.extractors.nuclei.area import Area
     from models_ml.extractors.nuclei.overlay import draw_overlay
     from models_ml.extractors.nuclei.scan import Scan
     from models_ml.extractors.nuclei.slide import open_slide
 
-    with open_slide(file.path, file.source.microns_per_pixel) as slide:
-        scan = Scan(slide, Area(slide, file.regions, file.source.tumour_classes))
+    with open_slide(files[0], source.microns_per_pixel) as slide:
+        scan = Scan(slide, Area(slide, regions, source.tumour_classes))
         nuclei = scan.nuclei(max_area_um2)
         overlay = draw_overlay(scan, nuclei, max_area_um2)
-    with replacing(file.nuclei.with_suffix(".jpg")) as partial:
-        overlay.save(partial, "JPEG", quality=85, subsampling=0)
-    with replacing(file.nuclei) as partial:
-        nuclei.to_parquet(partial, index=False)
+    overlay.save((folder / name).with_suffix(".jpg"), "JPEG", quality=85, subsampling=0)
+    nuclei.to_parquet(folder / name, index=False)
 
 
 def _show_overlays(study: Study, slides: list[SlideFile]) -> None:

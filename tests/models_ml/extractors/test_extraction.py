@@ -21,7 +21,7 @@ def test_an_unreadable_slide_is_named_and_the_others_are_not_redone(tmp_path):
     broken.write_bytes(whole[: len(whole) // 2])
     with pytest.raises(StudyError, match=r"1 of 3 slides.*\n  slides/P2.png: it is damaged"):
         extraction.extract_nuclei(Study(tmp_path))
-    done = {path: path.stat().st_mtime_ns for path in tmp_path.glob(".oncomart/nuclei/*.parquet")}
+    done = {path: path.stat().st_mtime_ns for path in tmp_path.glob(".oncomart/nuclei/*/*.parquet")}
     assert len(done) == 2
     broken.write_bytes(whole)
     extraction.extract_nuclei(Study(tmp_path))
