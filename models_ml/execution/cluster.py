@@ -84,11 +84,17 @@ class Cluster:
             ray.init(self._address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
             ray.shutdown()
-            raise ConnectionError(self._why_not(str(error.__cause__ or error))) from None
+            raise ConnectionError(self._why_not(error.__cause__ or error)) from None
         self._is_connected = True
         return ray
 
-    def _why_not(self, reason: str) -> str:
+    def _why_not(self, error: BaseException) -> str:
+        reason = str(error)
+        if type(error).__name__ == "AuthenticationError":  # Older versions of Ray have no such class.
+            return (
+                f"The Ray cluster at {self._address} needs its token, in ~/.ray/auth_token or RAY_AUTH_TOKEN. For a "
+                "cluster that has none, set RAY_AUTH_MODE=disabled"
+            )
         if "No node info found" in reason:
             return (
                 f"This machine is not a node of the Ray cluster at {self._address}. To make it one that takes no "

@@ -91,6 +91,7 @@ def test_an_interrupted_run_resumes_at_its_first_unfinished_fold(moved, monkeypa
         return run_fold(self, repeat, fold, *hooks)
 
     monkeypatch.setattr(FoldRunner, "run", interrupted_once)
+    monkeypatch.setattr("models_ml.execution.tasks.SHORT_SECONDS", 3600)  # Another process would not be interrupted.
     with pytest.raises(KeyboardInterrupt):
         train_model(study, choice, "os")
     assert len(list(study.runs.iterdir())) == 5
