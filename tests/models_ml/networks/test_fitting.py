@@ -4,10 +4,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from models_ml.networks import steps
+from models_ml.networks import steps, tiles
 from models_ml.networks.fitting import Labelled, Recipe, fit_network, tile_weights
 from models_ml.networks.network import Architecture, CellGraphNetwork
 from models_ml.networks.scaling import Scaling
+from models_ml.networks.tile_file import TileFile
 from tests.models_ml.cohorts import random_tiles
 
 ARCHITECTURE = Architecture("gin", "topk", 4, 2, 16, dropout=0)
@@ -15,9 +16,9 @@ RECIPE = Recipe(0.01, 0, 16, 40, 3, 20, 0, torch.device("cpu"), torch.float32, s
 
 
 def labelled(seed, signal=0.0):
-    tiles, labels = random_tiles([10] * 40, seed=seed), torch.arange(40) % 2
-    tiles.features[:, :, 0] += signal * labels[:, None]
-    return Labelled(tiles, labels, torch.ones(40))
+    own, labels = random_tiles([10] * 40, seed=seed), torch.arange(40) % 2
+    own.features[:, :, 0] += signal * labels[:, None]
+    return Labelled(TileFile([own]), labels, torch.ones(40))
 
 
 def fit(recipe=RECIPE, signal=0.0):
@@ -57,6 +58,12 @@ def test_training_stops_early_and_keeps_the_best_epoch():
     assert float(loss) == pytest.approx(min(losses))
 
 
+def test_tiles_that_are_too_many_to_hold_train_the_same(monkeypatch):
+    expected = fit()[2]
+    monkeypatch.setattr(tiles, "RESIDENT_CPU_BYTES", 0)
+    assert fit()[2] == expected
+
+
 def test_the_seed_decides_the_result():
     assert fit()[2] == fit()[2] != fit(replace(RECIPE, seed=1))[2]
 
@@ -74,7 +81,9 @@ def test_jitter_changes_training():
 def stepper(network, device):
     data = labelled(0)
     optimiser = torch.optim.SGD(network.parameters(), 0.1)
-    return steps.Stepper(network, optimiser, data.tiles.to(device), data.targets(device), 40, torch.float32)
+    return steps.Stepper(
+        network, optimiser, data.tiles.resident(tiles.CPU).to(device), data.targets(device), 40, torch.float32
+    )
 
 
 def test_passes_over_parts_of_a_batch_give_the_whole_batchs_gradient(monkeypatch):
