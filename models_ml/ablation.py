@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from models_ml.cell_graphs import CellGraphs
 from models_ml.execution.tasks import Task, run_tasks
 from models_ml.execution.workers import Worker
 from models_ml.fold_work import needs_of
@@ -128,10 +127,7 @@ def without(patients: Patients, features: pd.DataFrame) -> Patients:
     tables = {
         name: table.drop(columns=dropped.get(name, []), errors="ignore") for name, table in patients.tables.items()
     }
-    if graphs := patients.graphs:
-        kept = [place for place, name in enumerate(graphs.features) if name not in dropped["features/composition"]]
-        tiles = replace(graphs.tiles, features=graphs.tiles.features[:, :, kept])
-        graphs = replace(graphs, tiles=tiles, features=[graphs.features[place] for place in kept])
+    graphs = patients.graphs and patients.graphs.without(dropped["features/composition"])
     return replace(patients, tables=tables, graphs=graphs)
 
 
@@ -145,14 +141,4 @@ def _shuffled_table(study: Study, patients: Patients, seed: int) -> pd.DataFrame
 
 def _shuffled(spatial: pd.DataFrame | None, seed: int, patients: Patients) -> Patients:
     tables = {**patients.tables, **({} if spatial is None else {"features/spatial": spatial})}
-    return replace(patients, tables=tables, graphs=patients.graphs and shuffled_graphs(patients.graphs, seed))
-
-
-def shuffled_graphs(graphs: CellGraphs, seed: int) -> CellGraphs:
-    """Each image keeps its cells and its places, but which cell is where is drawn at random."""
-    tiles = graphs.tiles
-    images = pd.factorize(graphs.owners["tile_id"].str.rpartition("#")[0])[0].repeat(tiles.sizes.numpy())
-    order = np.lexsort((np.random.default_rng(seed).random(len(images)), images))
-    features = tiles.features.clone()
-    features[tiles.is_cell] = tiles.features[tiles.is_cell][order]
-    return replace(graphs, tiles=replace(tiles, features=features))
+    return replace(patients, tables=tables, graphs=patients.graphs and patients.graphs.shuffled(seed))

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from models_ml.execution.packing import packed_bytes
 from models_ml.execution.resources import Needs
 from models_ml.folds import FoldResult, FoldRunner
 from models_ml.outside import PortableChoice
@@ -16,16 +17,12 @@ from models_ml.study_data import StudyData
 from models_ml.trials import Place, trial_runner
 from warehouse import run_files
 
-_BYTES_A_CELL = 64  # Its position and edges.
-
 
 def needs_of(choice: Choice, data: StudyData) -> Needs:
     """A model with a setting called `device`, of its own or of a part, is taken to be a network."""
     devices = set(_devices(choice.settings))
-    size = sum(8 * table.size for table in data.patients.tables.values())
-    if graphs := data.patients.graphs:
-        size += int(graphs.tiles.sizes.sum()) * (4 * len(graphs.features) + _BYTES_A_CELL)
-    return Needs(size, uses_torch=bool(devices or graphs), can_use_gpu=bool(devices - {"cpu"}))
+    uses_torch = bool(devices or data.patients.graphs)
+    return Needs(packed_bytes(data), uses_torch=uses_torch, can_use_gpu=bool(devices - {"cpu"}))
 
 
 def _devices(settings: Any) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import importlib
 import os
 import pickle
+import shutil
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from models_ml.execution import transfer
+from models_ml.execution.packing import unpack
 from models_ml.execution.resources import Needs, in_task, load_libraries
 from warehouse.errors import StudyError
 from warehouse.storage import remove
@@ -58,9 +60,8 @@ class Session:
         load_libraries(needs)
         for name in modules:
             importlib.import_module(name)
-        with (path := self._fetch(shared, self._scratch)).open("rb") as file:
-            self._shared = pickle.load(file)
-        path.unlink()
+        self._shared = unpack(folder := self._fetch(shared, self._scratch))
+        shutil.rmtree(folder, ignore_errors=True)
 
     def run(
         self,

@@ -1,7 +1,6 @@
 """Run a set of independent tasks. Each worker is attended by a thread of the driver."""
 
 import logging
-import pickle
 import sys
 import threading
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from models_ml.execution.cluster import Actor, Cluster
+from models_ml.execution.packing import pack
 from models_ml.execution.placement import chosen_cluster
 from models_ml.execution.resources import Needs, cores, is_in_task, load_libraries
 from models_ml.execution.transfer import scratch_folder
@@ -56,12 +56,12 @@ class _Batch:
         self._tasks, self._needs, self._shared = tasks, needs, shared
         self._waiting = list(range(len(tasks)))
         self.errors: dict[int, BaseException] = {}
-        self._lock, self._pickling = threading.Lock(), threading.Lock()
+        self._lock, self._packing = threading.Lock(), threading.Lock()
         self._stopped = threading.Event()
         self._lanes: list[threading.Thread] = []
         self._channels: list[Channel] = []
         self._cleanup = ExitStack()
-        self._pickled: Path | None = None
+        self._packed: Path | None = None
         self._modules: list[str] = []
 
     def run_here(self) -> None:
@@ -140,7 +140,7 @@ class _Batch:
                     self._channels.append(channel)
                     worker = OtherProcess(channel)
                     worker.check = check
-                    worker.prepare(self._shared_file(), self._needs, self._modules)
+                    worker.prepare(self._shared_folder(), self._needs, self._modules)
                     while (number := self._take(threads) if number is None else number) is not None:
                         self._drive(number, worker)
                         if number in self.errors:
@@ -194,12 +194,10 @@ class _Batch:
             self._waiting.remove(number)
             return number
 
-    def _shared_file(self) -> Path:
-        """A file, as a large cohort should not be in memory twice."""
-        with self._pickling:
-            if not self._pickled:
-                path = self._cleanup.enter_context(scratch_folder()) / "shared.pickle"
-                with path.open("wb") as file:
-                    pickle.dump(dict(self._shared), file, pickle.HIGHEST_PROTOCOL)
-                self._pickled = path
-            return self._pickled
+    def _shared_folder(self) -> Path:
+        with self._packing:
+            if not self._packed:
+                folder = self._cleanup.enter_context(scratch_folder())
+                pack(dict(self._shared), folder)
+                self._packed = folder
+            return self._packed

@@ -4,13 +4,15 @@ import tempfile
 import threading
 from functools import partial
 
+import numpy as np
 import psutil
 import pytest
 
-from models_ml.execution import resources, tasks, transfer, using
+from models_ml.execution import packing, resources, tasks, transfer, using
 from models_ml.execution.resources import Needs
 from models_ml.execution.tasks import Task, run_tasks
 from models_ml.fold_work import needs_of
+from models_ml.networks.scratch import ScratchFile
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort
 from tests.models_ml.execution import work
@@ -119,6 +121,18 @@ def test_files_travel_both_ways_and_an_error_names_the_users_own_path(elsewhere,
     assert str(refusal.value) == f"{tmp_path / 'empty.svs'} is empty."
     assert (tmp_path / "out" / "inner" / "big.svs").read_bytes() == content
     assert (tmp_path / "out" / "beside.txt").read_text() == "a a.mrxs a/0.dat"
+
+
+def test_large_arrays_and_files_are_measured_and_travel_apart_from_the_pickle(tmp_path, monkeypatch):
+    monkeypatch.setattr(packing, "_APART_BYTES", 1000)
+    (file := ScratchFile.create()).append(b"x" * 3000)
+    value = {"small": np.arange(10.0), "large": np.arange(1000.0), "file": file}
+    assert packing.packed_bytes(value) == 80 + 8000 + 3000
+    packing.pack(value, tmp_path)
+    assert (tmp_path / "value.pickle").stat().st_size < 1000
+    copy = packing.unpack(tmp_path)
+    copy["large"] += 1
+    assert (copy["small"].sum(), copy["large"][-1], copy["file"].mapped()[:]) == (45, 1000, b"x" * 3000)
 
 
 @pytest.mark.parametrize(
