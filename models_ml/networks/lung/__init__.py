@@ -1,0 +1,1 @@
+"""Networks that give one logit for a patient's chest scan."""
