@@ -16,7 +16,7 @@ from torch_geometric.loader import DataLoader
 
 from benchmarks.stock_sage import StockSage, as_graphs, lung_adjacency
 from models_ml.networks.lung.fitting import Examples, Schedule, fit_patients
-from models_ml.networks.lung.sage import LungSage
+from models_ml.networks.lung.sage import SageNetwork
 
 GRAPHS, VALIDATION, WIDTH, BATCH, DROPOUT, TURN = 1705, 213, 96, 64, 0.2, 10
 
@@ -33,7 +33,9 @@ def ours(train: Graphs, validation: Graphs, blocks: int, device: torch.device) -
 
     def fit(epochs: int) -> float:
         schedule = Schedule(0.01, 1e-5, 5e-5, BATCH, epochs, epochs, device, seed=0)
-        return fit_patients(partial(LungSage, WIDTH, WIDTH, blocks, DROPOUT, 0), schedule, *parts, lambda *_: None)[2]
+        return fit_patients(
+            partial(SageNetwork, WIDTH, WIDTH, blocks, DROPOUT, 0), schedule, *parts, lambda *_: None
+        ).loss
 
     return fit
 
@@ -62,7 +64,7 @@ def stock(train: Graphs, validation: Graphs, blocks: int, device: torch.device) 
 
 def require_same_as_on_cpu(device: torch.device) -> None:
     features, adjacency, _ = simulate(BATCH)
-    network, found = LungSage(WIDTH, WIDTH, 4, 0, 0), []
+    network, found = SageNetwork(WIDTH, WIDTH, 4, 0, 0), []
     for place in ("cpu", device):
         placed = copy.deepcopy(network).to(place)
         logits = placed(*(each.to(place) for each in (features, adjacency, features[:, 0, :0])))
@@ -82,7 +84,10 @@ def compare(blocks: int, epochs: int, device: torch.device) -> None:
             seconds[name] += time.perf_counter() - start
     for name, taken in seconds.items():
         ratio = seconds["stock PyG"] / taken
-        print(f"  {blocks} blocks  {name:10} {taken:6.1f} s  {ratio:5.2f}x  validation loss {losses[name]:.2f}", flush=True)
+        print(
+            f"  {blocks} blocks  {name:10} {taken:6.1f} s  {ratio:5.2f}x  validation loss {losses[name]:.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ def describe_panel(connection: duckdb.DuckDBPyConnection, predictor: Predictor, 
     return {
         "graphs": connection.sql("select radius_um, tile_cells from staging.settings").df().to_dict("records")[0],
         "measurements": stored_measurements(connection) if predictor.uses_cells else [],
+        "node_features": data.patients.lungs.features.shape[2] if data.patients.lungs else None,
         "tables": {
             name: {column: _summary(values) for column, values in table.loc[trained_on].items()}
             for name, table in tables.items()
@@ -36,12 +37,41 @@ def watched_tables(
     connection: duckdb.DuckDBPyConnection, predictor: Predictor, patients: Patients
 ) -> dict[str, pd.DataFrame]:
     """A model's own tables. For a network: mean cell features, and the density, which shows a wrong pixel size."""
+    own = {**patients.tables, **_scan_summaries(connection, patients)}
     if "graphs" not in predictor.inputs:
-        return dict(patients.tables)
+        return own
     means, spatial = (
         load_table(connection, f"features/{name}").reindex(patients.ids) for name in ("composition", "spatial")
     )
-    return {"features/composition": means, "features/spatial": spatial.filter(["density"]), **patients.tables}
+    return {"features/composition": means, "features/spatial": spatial.filter(["density"]), **own}
+
+
+def _scan_summaries(connection: duckdb.DuckDBPyConnection, patients: Patients) -> dict[str, pd.DataFrame]:
+    """A few values from which a wrong mask, voxel size or scale of intensities shows."""
+    if not (patients.lungs or patients.crops):
+        return {}
+    table = (
+        connection.sql("""
+        select patient_id,
+            sum(volume_ml) filter (kind = 'tumour')::double as "tumour volume (ml)",
+            sum(volume_ml) filter (kind = 'lobe')::double as "lung volume (ml)",
+            if(bool_or(kind = 'lobe' and is_approximate), 'approximate', 'segmented') as "division into lobes"
+        from lung_nodes group by patient_id
+    """)
+        .df()
+        .set_index("patient_id")
+    )
+    if patients.lungs:
+        table["mean node feature"] = pd.Series(
+            patients.lungs.features.mean(axis=(1, 2), dtype=float), patients.lungs.ids
+        )
+    else:
+        table = table[["tumour volume (ml)"]].copy()
+    if patients.crops:
+        table["mean HU of the tumour crop"] = pd.Series(
+            {patient: crop.mean() for patient, crop in patients.crops.items()}
+        )
+    return {"scans": table.reindex(patients.ids)}
 
 
 def stored_measurements(connection: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
@@ -89,6 +119,11 @@ def _refuse_difference(what: str, only_old: Collection[str], only_new: Collectio
 
 def as_trained(panel: Panel, patients: Patients) -> Patients:
     """With each table's columns, and its levels' spelling, as they were in training."""
+    if patients.lungs and (found := patients.lungs.features.shape[2]) != panel["node_features"]:
+        raise StudyError(
+            f"The model was trained on lung graphs with {panel['node_features']} features a node, but the new ones "
+            f"have {found}. Restore the encoder under `lung` in study.yml, or train again."
+        )
     tables = {}
     for name, table in patients.tables.items():
         trained = panel["tables"][name]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from models_ml.cell_graphs import CellGraphs
+from models_ml.lung_scans import LungGraphs
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,21 @@ class Patients:
     ids: pd.Index
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     graphs: CellGraphs | None = None
+    lungs: LungGraphs | None = None
+    crops: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """By patient ID: a cube of Hounsfield units around the tumour."""
 
     def only(self, ids: pd.Index) -> Self:
         tables = {name: table.reindex(ids) for name, table in self.tables.items()}
         has_cells = self.graphs and self.graphs.owners["patient_id"].isin(ids).any()
-        return type(self)(ids, tables, self.graphs.only(ids) if self.graphs and has_cells else None)
+        graphs = self.graphs.only(ids) if self.graphs and has_cells else None
+        crops = {patient: self.crops[patient] for patient in ids if patient in self.crops} if self.crops else {}
+        return type(self)(ids, tables, graphs, self.lungs.only(ids) if self.lungs else None, crops)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Patients to learn from. `outcomes` has `time_months`, `event`, and labels in `binary` and `ternary`."""
+    """Patients to learn from. `outcomes` has `time_months`, `event`, and each scheme's label under its name."""
 
     patients: Patients
     outcomes: pd.DataFrame

@@ -7,6 +7,7 @@ import duckdb
 import pandas as pd
 
 from models_ml.cell_graphs import load_graphs
+from models_ml.lung_scans import SCAN_INPUTS, load_lung_graphs, load_tumour_crops
 from models_ml.patients import Patients
 from models_ml.plugin import Predictor
 from warehouse.errors import StudyError, listing, suggestion
@@ -31,6 +32,10 @@ def input_fingerprints(connection: duckdb.DuckDBPyConnection, predictor: Predict
     names += [f"labels/{predictor.scheme}"] if predictor.scheme else []
     for name in names:
         if name not in present:
+            if name in SCAN_INPUTS:
+                raise StudyError(
+                    f"The study has no {name.replace('_', ' ')}. They need `scans:` and `lung:` in study.yml."
+                )
             kind, _, wanted = name.partition("/")
             others = [other.partition("/")[2] for other in present if other.startswith(f"{kind}/")]
             advice = suggestion(wanted, others) if others else "It has none."
@@ -49,12 +54,15 @@ def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str]
     )
     ids = roles.index
     tables = {
-        name: load_table(connection, name).reindex(ids) for name in inputs if not name.startswith(("graphs", "labels/"))
+        name: load_table(connection, name).reindex(ids)
+        for name in inputs
+        if not name.startswith(("graphs", "labels/", *SCAN_INPUTS))
     }
     outcomes = connection.execute(
         """
         select patient_id, time_months, event,
-            max(label) filter (scheme = 'binary') as binary, max(label) filter (scheme = 'ternary') as ternary
+            max(label) filter (scheme = 'binary') as binary, max(label) filter (scheme = 'ternary') as ternary,
+            max(label) filter (scheme = 'horizon') as horizon
         from outcomes join labels using (patient_id, endpoint) semi join splits using (patient_id, endpoint)
         where endpoint = ? group by all order by patient_id
         """,
@@ -63,7 +71,13 @@ def load_study_data(connection: duckdb.DuckDBPyConnection, inputs: Sequence[str]
     splits = connection.execute(
         "select repeat, fold, patient_id, role from splits where endpoint = ? order by all", [endpoint]
     ).df()
-    patients = Patients(ids, tables, load_graphs(connection) if "graphs" in inputs else None)
+    patients = Patients(
+        ids,
+        tables,
+        load_graphs(connection) if "graphs" in inputs else None,
+        load_lung_graphs(connection) if "lung_graphs" in inputs else None,
+        load_tumour_crops(connection) if "tumour_crops" in inputs else {},
+    )
     return StudyData(
         patients,
         outcomes.set_index("patient_id"),

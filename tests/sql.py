@@ -10,6 +10,7 @@ SETTINGS = {"radius_um": 20.0, "tile_cells": 100, "folds": 5, "repeats": 1, "see
 SCHEMES = [
     {"scheme": "binary", "lower_months": 24.0, "upper_months": 48.0},
     {"scheme": "ternary", "lower_months": 12.0, "upper_months": 60.0},
+    {"scheme": "horizon", "lower_months": 60.0, "upper_months": 60.0},
 ]
 
 

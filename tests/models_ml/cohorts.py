@@ -1,10 +1,13 @@
 """Simulated cohorts in memory, as the fold runner takes them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import torch
 
 from models_ml.cell_graphs import CellGraphs
+from models_ml.lung_scans import LungGraphs
 from models_ml.networks.tiles import Tiles
 from models_ml.patients import Patients
 from models_ml.study_data import StudyData
@@ -42,6 +45,19 @@ def immune_tables(ids, hazard, seed=0):
     }
 
 
+def chest_scans(ids, hazard, seed=0):
+    """Lung graphs and small crops, in which the tumour's features and brightness follow `hazard`."""
+    rng = np.random.default_rng([seed, 2])
+    features = 3 * rng.normal(size=(10, 24)) + rng.normal(size=(len(ids), 10, 24))
+    features[:, 9, :8] += 2 * hazard[:, None]
+    adjacency = np.zeros((len(ids), 10, 10), bool)
+    adjacency[:, [0, 1, 1, 2, 2, 3, 3, 3], [1, 2, 3, 4, 5, 6, 7, 8]] = True
+    adjacency[np.arange(len(ids)), rng.integers(4, 9, len(ids)), 9] = True
+    lungs = LungGraphs(ids, features.astype(np.float32), adjacency | adjacency.transpose(0, 2, 1))
+    crops = rng.normal(-300, 100, (len(ids), 8, 8, 8)) + 200 * hazard[:, None, None, None]
+    return {"lungs": lungs, "crops": dict(zip(ids, crops.astype(np.int16), strict=True))}
+
+
 def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **validation):
     """Nothing in it says anything of survival. The last five patients are external."""
     rng = np.random.default_rng(seed)
@@ -68,7 +84,8 @@ def noise_cohort(patients=60, seed=0, *, has_groups=False, has_cells=True, **val
         tiles = random_tiles(rng.integers(3, 14, len(owners)), seed=seed)
         graphs = CellGraphs(tiles, owners.assign(tile_id=owners.index.astype(str)), list("abcd"), 20.0)
     splits = splits.sort_values(["repeat", "fold", "patient_id"])
-    return StudyData(Patients(ids, tables, graphs), with_labels(outcomes), splits, ids[-5:])
+    everyone = Patients(ids, tables, graphs, **chest_scans(ids, np.zeros(len(ids)), seed))
+    return StudyData(everyone, with_labels(outcomes), splits, ids[-5:])
 
 
 def signal_cohort(patients=60, seed=0, **options):
@@ -78,5 +95,6 @@ def signal_cohort(patients=60, seed=0, **options):
     time = data.outcomes["time_months"].reindex(ids, fill_value=40)
     tables["features/signal"] = tables["features/composition"].sub(time / 200, axis=0)
     tables["features/spatial"] = tables["features/signal"].add_prefix("share: ")
-    tables |= immune_tables(ids, (45 - time.to_numpy()) / 25, seed)
-    return data
+    hazard = (45 - time.to_numpy()) / 25
+    tables |= immune_tables(ids, hazard, seed)
+    return replace(data, patients=replace(data.patients, **chest_scans(ids, hazard, seed)))

@@ -18,6 +18,7 @@ QUICK = NETWORK | {"features": ["signal"], "score": "mine", "screen_p": 0.5, "in
 QUICK["scores"] = [{"name": "lasso-cox", "features": "signal"}, {"name": "gcn-topk", **NETWORK}]
 
 QUICK |= {"model": {"name": "lasso-cox", "features": "signal", "inner_folds": 3}, "trials": 4}
+QUICK |= {"components": 8, "blocks": [1, 2], "depth": 10}
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +27,9 @@ def cohort():
 
 
 def predictor(plugin, **settings):
+    if plugin == "tumor-cnn":
+        pytest.importorskip("monai")
+        settings = {"width": 4} | settings
     known = PLUGINS[plugin].Settings.model_fields
     return choose(plugin, {key: value for key, value in QUICK.items() if key in known} | settings).predictor
 
@@ -59,7 +63,11 @@ def with_wild_measurements(data, patient):
     is_own = torch.tensor((graphs.owners["patient_id"] == patient).to_numpy())
     features = torch.where(is_own[:, None, None], 50.0, graphs.tiles.features)
     graphs = replace(graphs, tiles=replace(graphs.tiles, features=features))
-    return replace(data, patients=replace(data.patients, tables=tables, graphs=graphs))
+    lungs = data.patients.lungs
+    is_own = (lungs.ids == patient)[:, None, None]
+    lungs = replace(lungs, features=np.where(is_own, np.float32(50), lungs.features))
+    crops = {**data.patients.crops, patient: np.full_like(data.patients.crops[patient], 3000)}
+    return replace(data, patients=replace(data.patients, tables=tables, graphs=graphs, lungs=lungs, crops=crops))
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
@@ -102,21 +110,24 @@ def test_a_plugin_is_handed_nothing_of_the_test_patients(cohort):
         *sample.outcomes.index,
         *sample.patients.graphs.owners["patient_id"],
         *sample.patients.tables["stage"].index,
+        *sample.patients.lungs.ids,
+        *sample.patients.crops,
     }
     assert seen == set(cohort.outcomes.index) - set(tested)
     assert set(folds[0].validation_ids) | set(folds[0].train_ids) == seen
     assert folds[0].validation_ids.intersection(folds[0].train_ids).empty
 
 
-def test_unlabelled_patients_are_scored_but_not_learnt_from(cohort):
-    runner = FoldRunner(predictor("gin-topk"), cohort, seed=0)
+@pytest.mark.parametrize("plugin", ["gin-topk", "lung-sage", "classical"])
+def test_unlabelled_patients_are_scored_but_not_learnt_from(plugin, cohort):
+    runner = FoldRunner(predictor(plugin), cohort, seed=0)
     expected = runner.run(1, 1).held_out.scores
-    unlabelled = cohort.outcomes.index[cohort.outcomes["binary"].isna()]
+    unlabelled = cohort.outcomes.index[cohort.outcomes[predictor(plugin).scheme].isna()]
     assert len(unlabelled.intersection(expected.index))
     changed = cohort
     for patient in unlabelled.difference(expected.index):
         changed = with_wild_measurements(changed, patient)
-    assert FoldRunner(predictor("gin-topk"), changed, seed=0).run(1, 1).held_out.scores.equals(expected)
+    assert FoldRunner(predictor(plugin), changed, seed=0).run(1, 1).held_out.scores.equals(expected)
 
 
 def test_stage_groups_are_ranked_and_never_fitted():

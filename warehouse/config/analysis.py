@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from warehouse.config.section import AnyCase, Many, Positive, Section
 
@@ -16,9 +16,17 @@ def _ascending(thresholds: tuple[float, float]) -> tuple[float, float]:
 Thresholds = Annotated[tuple[Positive, Positive], AfterValidator(_ascending)]
 
 
+def _one_time(months: Any) -> Any:
+    if isinstance(months, list | tuple) and (len(months) != 2 or months[0] != months[1]):
+        raise ValueError("give one number of months.")
+    return months if isinstance(months, list | tuple) else (months, months)
+
+
 class Labels(Section):
     binary: Thresholds = (24, 48)
     ternary: Thresholds = (12, 60)
+    horizon: Annotated[Thresholds, BeforeValidator(_one_time)] = (60, 60)
+    """Stated as one time, which is both thresholds."""
 
 
 class Validation(Section):

@@ -42,7 +42,12 @@ def fold_metrics(predictions: pd.DataFrame) -> pa.Table:
 
 
 def _targets(classified: pd.DataFrame) -> list[str]:
-    return ["short"] if classified["scheme"][0] == "binary" else CLASSES["ternary"]
+    return CLASSES["ternary"] if classified["scheme"][0] == "ternary" else ["short"]
+
+
+def _ranking(classified: pd.DataFrame, name: str) -> pd.Series:
+    """Tiles give each class a probability. A classifier of whole patients ranks them by its risk."""
+    return classified["risk"] if classified["p_short"].isna().all() else classified[f"p_{name}"]
 
 
 def _metrics(classified: pd.DataFrame) -> Row:
@@ -52,7 +57,7 @@ def _metrics(classified: pd.DataFrame) -> Row:
         return row | {"note": f"no patient has the label {' or '.join(absent)}"}
     targets = _targets(classified)
     row["f1"] = metrics.f1_score(label, predicted, labels=targets, average="macro", zero_division=0)
-    row["auroc"] = np.mean([metrics.roc_auc_score(label == name, classified[f"p_{name}"]) for name in targets])
+    row["auroc"] = np.mean([metrics.roc_auc_score(label == name, _ranking(classified, name)) for name in targets])
     row["mcc"] = metrics.matthews_corrcoef(label, predicted)
     row |= pd.DataFrame([rates(label == name, predicted == name) for name in targets]).mean(skipna=False).to_dict()
     return row | ({"note": f"every prediction is {predicted[0]}"} if len(set(predicted)) == 1 else {})
@@ -62,6 +67,6 @@ def _roc(classified: pd.DataFrame) -> Iterator[Row]:
     for name in _targets(classified):
         is_target = classified["label"] == name
         if is_target.nunique() == 2:
-            false, true, _ = metrics.roc_curve(is_target, classified[f"p_{name}"])
+            false, true, _ = metrics.roc_curve(is_target, _ranking(classified, name))
             about = {"label": name, "auroc": metrics.auc(false, true)}
             yield from (about | point for point in thinned(false, true))

@@ -1,5 +1,6 @@
 """Train a network that gives a logit for each patient, and keep it as it was at its best epoch."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -36,6 +37,15 @@ class Examples:
         return type(self)([each.to(device) for each in self.inputs], self.labels.to(device), self.weights.to(device))
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A network as it was after the epoch with the lowest validation loss."""
+
+    network: nn.Module
+    epoch: int
+    loss: float
+
+
 def patient_logits(
     network: nn.Module, inputs: Sequence[Tensor], batch_size: int, precision: torch.dtype = torch.float32
 ) -> Tensor:
@@ -52,11 +62,8 @@ def fit_patients(
     train: Examples,
     validation: Examples,
     on_epoch: Callable[[int, dict[str, float]], None],
-) -> tuple[nn.Module, int, float]:
-    """The network after the epoch with the lowest validation loss, that epoch, and that loss.
-
-    The learning rate falls tenfold whenever more than ten epochs have not lowered that loss.
-    """
+) -> Fitted:
+    """The learning rate falls tenfold whenever more than ten epochs have not lowered the validation loss."""
     device = schedule.device
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(schedule.seed)
@@ -69,13 +76,15 @@ def fit_patients(
             metrics = {"learning_rate": float(optimiser.param_groups[0]["lr"])}
             metrics["train_loss"] = _epoch(network, optimiser, train, schedule)
             logits = patient_logits(network, validation.inputs, 4 * schedule.batch_size, schedule.precision)
-            losses.append(float(functional.binary_cross_entropy_with_logits(logits, validation.labels, validation.weights)))
+            losses.append(
+                float(functional.binary_cross_entropy_with_logits(logits, validation.labels, validation.weights))
+            )
             on_epoch(epoch, metrics | {"validation_loss": losses[-1]})
             plateau.step(losses[-1])
             if best.is_exhausted(epoch, losses[-1]):
                 break
     network, epoch = best.restore()
-    return network, epoch, losses[epoch - 1]
+    return Fitted(network, epoch, losses[epoch - 1])
 
 
 def _epoch(network: nn.Module, optimiser: torch.optim.Optimizer, train: Examples, schedule: Schedule) -> float:
@@ -83,7 +92,8 @@ def _epoch(network: nn.Module, optimiser: torch.optim.Optimizer, train: Examples
     patients = len(train.labels)
     total = torch.zeros((), device=schedule.device)
     # Batches of nearly one size: a last one of a few patients would take a wild step, and break batch norm.
-    for index in torch.randperm(patients).to(schedule.device).tensor_split(max(1, patients // schedule.batch_size)):
+    batches = min(math.ceil(patients / schedule.batch_size), patients // 2)
+    for index in torch.randperm(patients).to(schedule.device).tensor_split(batches):
         optimiser.zero_grad()
         logits = _forward(network, [each.index_select(0, index) for each in train.inputs], schedule.precision)
         loss = functional.binary_cross_entropy_with_logits(logits, train.labels[index], train.weights[index])

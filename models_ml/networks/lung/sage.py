@@ -32,7 +32,7 @@ class SageBlock(nn.Module):
         return self.norm(x)
 
 
-class LungSage(nn.Module):
+class SageNetwork(nn.Module):
     """Blocks, the mean over nodes, and one dense layer on that and any covariates."""
 
     def __init__(self, features: int, width: int, blocks: int, dropout: float, covariates: int) -> None:

@@ -25,7 +25,15 @@ def test_a_label_or_the_reason_for_none(months, event, binary, ternary):
     outcomes = pd.DataFrame([{"patient_id": "a", "endpoint": "os", "time_months": months, "event": event}])
     labels = run_models(["labels"], {"outcomes": outcomes})["labels"].set_index("scheme")
     assert (labels["label"].isna() == labels["null_reason"].notna()).all()
-    assert labels["label"].combine_first(labels["null_reason"]).to_dict() == {"binary": binary, "ternary": ternary}
+    assert labels["label"].combine_first(labels["null_reason"])[["binary", "ternary"]].tolist() == [binary, ternary]
+
+
+def test_one_horizon_leaves_out_only_those_censored_before_it():
+    outcomes = pd.DataFrame({"time_months": [59.9, 60, 60.1] * 2, "event": [True] * 3 + [False] * 3})
+    labels = run_models(["labels"], {"outcomes": outcomes.assign(patient_id=list("abcdef"), endpoint="os")})["labels"]
+    labels = labels[labels["scheme"] == "horizon"].sort_values("patient_id")
+    found = labels["label"].combine_first(labels["null_reason"]).tolist()
+    assert found == ["short", "short", "long", "censored before the horizon", "long", "long"]
 
 
 def cohort(patients=100):
@@ -47,6 +55,16 @@ def test_each_fold_is_64_16_20_with_events_spread_evenly():
         assert fold["patient_id"].is_unique
         assert fold["role"].value_counts().to_dict() == {"train": 64, "validation": 16, "test": 20}
         assert fold.groupby("role")["event"].sum().to_dict() == {"train": 16, "validation": 4, "test": 5}
+
+
+def test_the_first_of_eight_folds_is_the_lung_papers_split():
+    found = splits(cohort(1705), folds=8).merge(cohort(1705)).query("fold == 1")
+    assert found["role"].value_counts().to_dict() == {"train": 1278, "validation": 213, "test": 214}
+    assert found.groupby("role")["event"].mean().tolist() == pytest.approx([0.25] * 3, abs=0.005)
+
+
+def test_many_folds_still_leave_a_ninth_to_validate_on():
+    assert splits(cohort(), folds=100).query("fold == 1")["role"].value_counts()["validation"] == 11
 
 
 def test_folds_depend_on_the_seed_but_not_on_times_or_row_order():

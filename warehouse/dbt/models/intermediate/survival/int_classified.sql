@@ -33,17 +33,18 @@ patients as (
         run_id,
         patient_id,
         'patient' as level,
-        grade as predicted,
+        {{ predicted_class('grade') }} as predicted,
         p_short,
         p_medium,
-        p_long
+        p_long,
+        risk
     from {{ ref('evaluated_patients') }}
     where endpoint = trained_on
 ),
 
 classified as (
     select * from tiles
-    union all
+    union all by name
     select * from patients
 )
 

@@ -2,7 +2,7 @@
 
 select
     predictions.*,
-    predictions.grade as predicted,
+    {{ predicted_class('predictions.grade') }} as predicted,
     labels.scheme,
     labels.label
 from {{ ref('int_evaluated_predictions') }} as predictions

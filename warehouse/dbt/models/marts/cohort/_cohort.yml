@@ -73,11 +73,12 @@ models:
     columns:
       - {name: patient_id, description: "The ID in the clinical table, as text."}
       - {name: endpoint, description: "Its name in study.yml."}
-      - {name: scheme, description: "binary or ternary."}
+      - {name: scheme, description: "binary, ternary or horizon."}
       - name: label
         description: >-
           short: an event strictly before the lower threshold. long: follow-up strictly beyond the upper.
-          medium (ternary only): an event in between.
+          medium (ternary only): an event in between. Under horizon, an event at exactly that time is short, and
+          follow-up that ends then is long.
       - {name: null_reason, description: "Why there is no label."}
       - {name: lower_months, description: "The lower threshold."}
       - {name: upper_months, description: "The upper threshold."}

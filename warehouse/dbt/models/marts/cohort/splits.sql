@@ -43,6 +43,9 @@ every_fold as (
     select
         dealt.*,
         folds.fold,
+        -- As many validate as are tested, but from a fifth to a ninth of the others: 64/16/20 for five folds, and
+        -- 75/12.5/12.5 for eight.
+        if(settings.hold_out = 'batches', 5, least(greatest(settings.folds - 1, 5), 9)) as validation_step,
         row_number() over (
             partition by dealt.endpoint, dealt.repeat, folds.fold, dealt.test_fold = folds.fold
             order by dealt.event, md5(concat_ws('/', settings.seed, dealt.repeat, folds.fold, dealt.patient_id))
@@ -59,7 +62,7 @@ select
     fold::integer as fold,
     case
         when test_fold = fold then 'test'
-        when place % 5 = 3 then 'validation'
+        when place % validation_step = 3 then 'validation'
         else 'train'
     end as role
 from every_fold

@@ -669,7 +669,7 @@ models:
       - {name: model, description: "The model's name."}
       - {name: endpoint, description: "The endpoint evaluated."}
       - {name: cohort, description: "The cohort evaluated."}
-      - {name: scheme, description: "binary or ternary."}
+      - {name: scheme, description: "binary, ternary or horizon."}
       - {name: level, description: "tile or patient."}
       - {name: n, description: "Tiles or patients."}
       - {name: accuracy, description: "The share predicted rightly."}
@@ -693,7 +693,7 @@ models:
       - {name: cohort, description: "The cohort evaluated."}
       - {name: level, description: "tile or patient."}
       - {name: label, description: "The true class."}
-      - {name: predicted, description: "The vote or grade."}
+      - {name: predicted, description: "The vote; for a classifier of whole patients, short if the risk is high."}
       - {name: n, description: "Tiles or patients."}
 
   - name: roc_curves
@@ -709,7 +709,7 @@ models:
       - {name: model, description: "The model's name."}
       - {name: endpoint, description: "The endpoint evaluated."}
       - {name: cohort, description: "The cohort evaluated."}
-      - {name: scheme, description: "binary or ternary."}
+      - {name: scheme, description: "binary, ternary or horizon."}
       - {name: level, description: "tile or patient."}
       - {name: label, description: "The class that is told from the rest."}
       - {name: false_positive_rate, description: "1 - specificity."}

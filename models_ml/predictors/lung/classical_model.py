@@ -1,0 +1,122 @@
+"""Fit the classical learners on a fold's training patients, and let its validation patients choose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from safetensors.numpy import load_file, save_file
+
+from models_ml.patients import Patients
+from models_ml.plugin import Fold, Model, Prediction
+from models_ml.predictors.design import Design
+from models_ml.predictors.linear import MODEL_FILE, Table, empty_model, load_linear
+from models_ml.predictors.lung.classical import ClassicalSettings
+from models_ml.predictors.lung.horizon import fold_labels, loss_weights
+from models_ml.predictors.lung.learners import LEARNERS, Arrays, Problem
+from warehouse.statistics.delong import placements
+from warehouse.storage import read_json, write_json
+
+_ARRAYS_FILE = "learner.safetensors"
+_PATIENTS_FILE = "patients.safetensors"
+"""For a learner that keeps patients' own rows. A file of this name is never sent to a tracking server."""
+_FARTHEST = 5
+"""Deviations from the mean. Radiomic features have such long tails that one value could decide every distance."""
+
+
+@dataclass
+class ClassicalModel(Model):
+    memorises: ClassVar[bool] = True
+
+    table: Table
+    design: Design
+    learner: str
+    fitted: Arrays
+    note: str | None = None
+    aucs: dict[str, float] = field(default_factory=dict)
+    """Each candidate's, among the validation patients."""
+
+    def predict(self, patients: Patients) -> Prediction:
+        scores = LEARNERS[self.learner].score(self.fitted, _matrix(self.design, self.table(patients)))
+        return Prediction(pd.Series(scores, patients.ids))
+
+    def save(self, folder: Path) -> None:
+        arrays = {name: np.ascontiguousarray(each) for name, each in self.fitted.items()}
+        save_file(arrays, folder / _file_of(self.learner))
+        about = {"learner": self.learner, "note": self.note, "aucs": self.aucs}
+        write_json(folder / MODEL_FILE, about | {"design": self.design.to_json()})
+
+    @classmethod
+    def load(cls, table: Table, folder: Path) -> Model:
+        saved = read_json(folder / MODEL_FILE)
+        if "learner" not in saved:
+            return load_linear(table, folder)
+        fitted = load_file(folder / _file_of(saved["learner"]))
+        return cls(table, Design.from_json(saved.pop("design")), fitted=fitted, **saved)
+
+
+def _file_of(learner: str) -> str:
+    return _PATIENTS_FILE if LEARNERS[learner].keeps_patients else _ARRAYS_FILE
+
+
+def train_classical(table: Table, fold: Fold, settings: ClassicalSettings) -> Model:
+    train, validation = fold_labels(fold)
+    models = _fit(table, fold, train, settings, settings.learners)
+    if len(models) < 2:
+        return models.popitem()[1]
+    aucs = {}
+    if validation.nunique() == 2:
+        patients = fold.sample.patients.only(validation.index)
+        for name, model in models.items():
+            aucs[name] = float(placements(model.predict(patients).scores.to_numpy(), validation.to_numpy())[0].mean())
+    name, reason = _choose(aucs, settings, "validation AUC")
+    return _explained(models[name], reason, aucs)
+
+
+def refit_classical(table: Table, everyone: Fold, settings: ClassicalSettings, fold_models: Sequence[Model]) -> Model:
+    """On every labelled patient, with the learner that did best on the folds' validation patients."""
+    if settings.learner != "best":
+        name, reason = str(settings.learner), ""
+    else:
+        # Leaving one out keeps no fold's model.
+        models = fold_models or [train_classical(table, everyone, settings)]
+        aucs = pd.DataFrame([model.aucs for model in models if isinstance(model, ClassicalModel)]).mean().to_dict()
+        name, reason = _choose(aucs, settings, "mean validation AUC")
+    (model,) = _fit(table, everyone, pd.concat(fold_labels(everyone)).sort_index(), settings, [name]).values()
+    return _explained(model, reason, {})
+
+
+def _choose(aucs: dict[str, float], settings: ClassicalSettings, measure: str) -> tuple[str, str]:
+    """On a tie, the first in the settings' order."""
+    if not aucs:
+        return settings.learners[0], ", as the validation patients had only one label to choose by"
+    ranked = sorted(settings.learners, key=lambda name: -aucs[name])
+    return ranked[0], f", chosen by {measure} ({', '.join(f'{name} {aucs[name]:.2f}' for name in ranked)})"
+
+
+def _explained(model: Model, reason: str, aucs: dict[str, float]) -> Model:
+    return replace(model, note=f"{model.note}{reason}", aucs=aucs) if isinstance(model, ClassicalModel) else model
+
+
+def _fit(
+    table: Table, fold: Fold, labels: pd.Series, settings: ClassicalSettings, learners: Sequence[str]
+) -> dict[str, Model]:
+    rows = table(fold.sample.patients).loc[labels.index]
+    design = Design.learn(rows)
+    if not len(design):
+        return {"none": empty_model(table, "nothing varies among the training patients")}
+    weights, seed = loss_weights(labels, settings), fold.seed + settings.seed
+    problem = Problem(_matrix(design, rows), labels.to_numpy(int), weights, settings, seed)
+    models: dict[str, Model] = {}
+    for name in learners:
+        fitted = LEARNERS[name].fit(problem)
+        is_empty = not np.ptp(LEARNERS[name].score(fitted, problem.x))
+        note = f"empty model: learner {name} ties everyone" if is_empty else f"learner {name}"
+        models[name] = ClassicalModel(table, design, name, fitted, note)
+    return models
+
+
+def _matrix(design: Design, rows: pd.DataFrame) -> np.ndarray:
+    return design.matrix(rows).clip(-_FARTHEST, _FARTHEST)

@@ -1,0 +1,56 @@
+"""From one fold's tumour crops to a trained ResNet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from models_ml.networks.lung.fitting import fit_patients
+from models_ml.networks.lung.resnet import TumourResNet
+from models_ml.networks.steps import fastest_precision
+from models_ml.patients import Patients
+from models_ml.plugin import Fold
+from models_ml.predictors.linear import MODEL_FILE
+from models_ml.predictors.lung.horizon import fold_labels
+from models_ml.predictors.lung.networks import CnnSettings
+from models_ml.predictors.lung.trained import WEIGHTS_FILE, TrainedNetwork, examples, schedule
+from models_ml.predictors.trained import refusing_divergence
+from warehouse.storage import read_json
+
+
+class CnnModel(TrainedNetwork):
+    def inputs(self, patients: Patients) -> Sequence[Tensor]:
+        return _crops(patients, patients.ids)
+
+    @classmethod
+    def load(cls, folder: Path, settings: CnnSettings) -> Self:
+        saved = read_json(folder / MODEL_FILE)
+        with torch.device("meta"):  # Random weights that are about to be replaced would take a second to draw.
+            network = TumourResNet(**saved["architecture"])
+        network.to_empty(device="cpu").load_state_dict(load_file(folder / WEIGHTS_FILE))
+        return cls(network, saved["architecture"], settings, note=saved["note"])
+
+
+def train_cnn(settings: CnnSettings, fold: Fold) -> CnnModel:
+    train, validation = (
+        examples(_crops(fold.sample.patients, labels.index), labels, settings) for labels in fold_labels(fold)
+    )
+    plan = schedule(settings, fold)
+    precision = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(settings.precision, fastest_precision(plan.device))
+    architecture = settings.model_dump(include={"depth", "width", "shrink"})
+    with refusing_divergence():
+        fit = fit_patients(
+            partial(TumourResNet, **architecture), replace(plan, precision=precision), train, validation, fold.on_epoch
+        )
+    return CnnModel(fit.network, architecture, settings, note=f"lowest validation loss at epoch {fit.epoch}")
+
+
+def _crops(patients: Patients, ids: pd.Index) -> list[Tensor]:
+    return [torch.from_numpy(np.stack([patients.crops[patient] for patient in ids]))]
