@@ -19,7 +19,13 @@ def section(sources: Sources) -> Section:
     """)
     if runs.empty:
         return Section("Methods", [])
-    texts = [_validation(sources, runs), *_tissue(sources, runs), *_models(runs), _statistics(sources)]
+    texts = [
+        _validation(sources, runs),
+        *_tissue(sources),
+        *_labels(sources, runs),
+        *_models(runs),
+        _statistics(sources),
+    ]
     parts: list[Part] = [Paragraph(wording.SIMULATED)] if sources.study.config.simulated else []
     caption = "REMARK (McShane et al., 2005) lists what a study of a prognostic marker should report."
     checklist = Group("REMARK checklist", [sources.grid("remark", caption, _remark(sources))], is_open=False)
@@ -55,7 +61,7 @@ def _validation(sources: Sources, runs: pd.DataFrame) -> str:
     return text + (f"The final models were applied unchanged to {external}." if external else "")
 
 
-def _tissue(sources: Sources, runs: pd.DataFrame) -> list[str]:
+def _tissue(sources: Sources) -> list[str]:
     config = sources.study.config
     if not config.cells:
         return []
@@ -65,14 +71,21 @@ def _tissue(sources: Sources, runs: pd.DataFrame) -> list[str]:
         f"weight inversely proportional to their distance. Images were cut into tiles of at most "
         f"{config.graphs.tile_cells} cells."
     )
-    for scheme in runs["scheme"].dropna().unique():
-        lower, upper = getattr(config.labels, scheme)
-        middle = ", medium-term for an event in between," if scheme == "ternary" else ""
-        text += (
-            f" The {scheme} label was short-term for an event before {lower:g} months{middle} and long-term for "
-            f"follow-up beyond {upper:g}; other patients were scored but not trained on."
-        )
     return [*_slides(sources), text]
+
+
+def _labels(sources: Sources, runs: pd.DataFrame) -> list[str]:
+    texts = []
+    for scheme in runs["scheme"].dropna().unique():
+        lower, upper = getattr(sources.study.config.labels, scheme)
+        middle = ", medium-term for an event in between," if scheme == "ternary" else ""
+        rule = f"before {lower:g} months{middle} and long-term for follow-up beyond {upper:g}"
+        if scheme == "horizon":
+            rule = f"within {upper:g} months and long-term for others followed that long"
+        texts.append(
+            f"The {scheme} label was short-term for an event {rule}; other patients were scored but not trained on."
+        )
+    return [" ".join(texts)] if texts else []
 
 
 def _slides(sources: Sources) -> list[str]:

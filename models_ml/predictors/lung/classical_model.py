@@ -42,6 +42,11 @@ class ClassicalModel(Model):
         scores = LEARNERS[self.learner].score(self.fitted, _matrix(self.design, self.table(patients)))
         return Prediction(pd.Series(scores, patients.ids))
 
+    def used_variables(self) -> set[str]:
+        if self.learner == "tree":
+            return set(self.design.variables[self.fitted["feature"][self.fitted["left"] >= 0]])
+        return set(self.design.variables[self.fitted["coefficients"] != 0 if self.learner == "lasso" else slice(None)])
+
     def save(self, folder: Path) -> None:
         arrays = {name: np.ascontiguousarray(each) for name, each in self.fitted.items()}
         save_file(arrays, folder / _file_of(self.learner))

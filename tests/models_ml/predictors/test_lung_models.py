@@ -115,6 +115,16 @@ def test_validation_patients_choose_the_learner_and_the_final_model_has_everyone
     assert len(final.fitted["points"]) == cohort.outcomes["horizon"].count()
 
 
+@pytest.mark.parametrize(("learner", "used"), [("tree", "b"), ("lasso", "b"), ("svm", "ab")])
+def test_a_sparse_learner_names_the_features_that_it_uses(learner, used, cohort):
+    ids = cohort.patients.ids
+    table = pd.DataFrame({"a": np.arange(len(ids)) % 2.0, "b": 1.0 * cohort.outcomes["time_months"].gt(60)}, ids)
+    data = replace(cohort, patients=replace(cohort.patients, tables={"features/two": table}))
+    assert runner("classical", {"features": "two", "learner": learner}, data).run(1, 1).model.used_variables() == {
+        *used
+    }
+
+
 def test_features_that_do_not_vary_give_an_empty_model(cohort, tmp_path):
     tables = {"features/flat": pd.DataFrame({"a": 1.0}, cohort.patients.ids)}
     folds = runner("classical", {"features": "flat"}, replace(cohort, patients=replace(cohort.patients, tables=tables)))
