@@ -52,8 +52,6 @@ def start_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles
 
 
 def draft_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles) -> Draft:
-    if cells and more.slides:
-        raise StudyError("A study has --cells or --slides, not both.")
     if not clinical.is_file():
         raise StudyError(f"There is no file {clinical}.")
     draft = Draft()

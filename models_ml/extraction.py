@@ -9,6 +9,7 @@ import pandas as pd
 
 from models_ml.extractors.immune.extraction import extract_fractions
 from models_ml.extractors.nuclei.extraction import extract_nuclei
+from models_ml.extractors.scan_extraction import extract_scans
 from warehouse.config.analysis import ExtractorRequest
 from warehouse.config.section import Section
 from warehouse.config.tables import extracted_table
@@ -61,6 +62,8 @@ def run_extractors(study: Study) -> None:
                 pd.DataFrame(rows).groupby("patient_id").mean().reset_index().to_parquet(partial, index=False)
     if study.config.slides:
         extract_nuclei(study)
+    if study.config.scans:
+        extract_scans(study)
     if study.config.expression and study.config.expression.signature:
         extract_fractions(study)
 

@@ -16,7 +16,7 @@ DEFAULT_MODEL = "gin-topk"
 def listed_models(config: Config) -> list[Choice]:
     """Those of study.yml, and its imported scores. With no models there, one that suits its data."""
     default = "lasso-cox" if config.feature_sets else "clinical"
-    default = DEFAULT_MODEL if config.cells and not config.slides else default
+    default = DEFAULT_MODEL if config.cell_tables else default
     requests = config.models or ([] if config.scores and default == "clinical" else [ModelRequest(name=default)])
     choices = [_resolve(config, request) for request in requests]
     names = [choice.name for choice in choices]

@@ -7,9 +7,12 @@ from pydantic import Field, model_validator
 from warehouse.config.analysis import Evaluation, ExtractorRequest, Labels, ModelRequest, Validation
 from warehouse.config.clinical import Cohort
 from warehouse.config.genes import ExpressionSource, MutationSource
+from warehouse.config.lung import Lung
+from warehouse.config.radiomics import Radiomics
+from warehouse.config.scans import ScanSource
 from warehouse.config.section import Many, Section
 from warehouse.config.tables import FeatureSource, ScoreSource, extracted_table
-from warehouse.config.tissue import CellSource, Graphs, Nuclei, SlideSource
+from warehouse.config.tissue import CellSource, Graphs, Nuclei, NucleusTables, SlideSource
 from warehouse.config.tracking import Tracking
 from warehouse.errors import suggestion
 
@@ -24,6 +27,9 @@ class Config(Section):
     scores: Many[ScoreSource] = []
     slides: Many[SlideSource] = []
     nuclei: Nuclei = Nuclei()
+    scans: Many[ScanSource] = []
+    radiomics: Radiomics = Radiomics()
+    lung: Lung | None = None
     mutations: MutationSource | None = None
     expression: ExpressionSource | None = None
     graphs: Graphs = Graphs()
@@ -50,8 +56,6 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _nuclei_are_cells(self) -> Self:
-        if self.slides and self.cells:
-            raise ValueError("a study has `cells` or `slides`, not both, as all its cells need the same features.")
         if self.slides and "morphology" in [source.name for source in self.features]:
             raise ValueError("the feature set `morphology` is made from the slides. Give yours another name.")
         self.cells.extend(source.as_cells(self.nuclei) for source in self.slides)
@@ -66,7 +70,7 @@ class Config(Section):
             raise ValueError("at least one `clinical` entry must have the role `development`.")
         if self.cells and (taken := {"composition", "spatial"} & {source.name for source in self.features}):
             raise ValueError(f"the feature set `{min(taken)}` is made from the cells. Give yours another name.")
-        sources: list[Any] = [*self.cells, *self.features, *self.scores, self.mutations, self.expression]
+        sources: list[Any] = [*self.cells, *self.features, *self.scores, *self.scans, self.mutations, self.expression]
         for source in filter(None, sources):
             if source.cohort and source.cohort not in names:
                 raise ValueError(f"there is no cohort {source.cohort!r}. {suggestion(source.cohort, names)}")
@@ -77,10 +81,30 @@ class Config(Section):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _scans_fit(self) -> Self:
+        if self.has_radiomics and "radiomics" in [source.name for source in self.features]:
+            raise ValueError("the feature set `radiomics` is made from the scans. Give yours another name.")
+        if self.lung and not self.scans:
+            raise ValueError("`lung` makes graphs of scans: add `scans`.")
+        if not self.lung and any(source.boxes or source.lobes for source in self.scans):
+            raise ValueError("`boxes` and `lobes` are for lung graphs, and radiomics needs `masks`. Add `lung: {}`.")
+        return self
+
+    @property
+    def has_radiomics(self) -> bool:
+        return any(source.masks for source in self.scans)
+
+    @property
+    def cell_tables(self) -> list[CellSource]:
+        """`cells` as stated. If there are any, graphs are made of them alone, as all cells need the same features."""
+        return [source for source in self.cells if not isinstance(source, NucleusTables)]
+
     @property
     def feature_sets(self) -> list[str]:
         """Those that a model of features chooses among."""
-        names = ["morphology"] * bool(self.slides) + [source.name for source in self.features]
+        names = ["morphology"] * bool(self.slides) + ["radiomics"] * self.has_radiomics
+        names += [source.name for source in self.features]
         return list(dict.fromkeys(names)) or ["composition"] * bool(self.cells)
 
     @property

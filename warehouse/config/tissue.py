@@ -68,6 +68,10 @@ class CellSource(ImageColumns):
         return self
 
 
+class NucleusTables(CellSource):
+    """The tables that the extractor makes of slides."""
+
+
 class Nuclei(Section):
     max_area_um2: Annotated[float, Field(ge=20, le=LARGEST_NUCLEUS_UM2)] = 300
 
@@ -84,9 +88,9 @@ class SlideSource(Section):
     samples: Samples | None = None
     min_nuclei: Annotated[int, Field(ge=1)] = 100
 
-    def as_cells(self, nuclei: Nuclei) -> CellSource:
+    def as_cells(self, nuclei: Nuclei) -> NucleusTables:
         """How the extractor's tables of nuclei are read."""
-        return CellSource.model_validate(
+        return NucleusTables.model_validate(
             {"path": self.path, "cohort": self.cohort, "samples": self.samples, "min_cells": self.min_nuclei}
             | {"format": "generic", "x": "x_um", "y": "y_um", "microns_per_pixel": 1, "check_spacing": False}
             | {"features": NUCLEUS_FEATURES, "categories": [], "include": {"area": {"max": nuclei.max_area_um2}}}

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from warehouse.config.tissue import CellSource
+from warehouse.config.tissue import CellSource, NucleusTables
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import CellTable, Inventory
 from warehouse.loading.roster import Roster
@@ -16,7 +16,7 @@ from warehouse.readers.samples import Sample, SampleMap, is_valid
 _COLUMNS = [
     "raw_image_key", "source_file", "source_path", "file_key", "image", "is_named", "patient_id", "is_known", "batch",
     "excluded_because", "microns_per_unit", "check_spacing", "cell_count", "unplaced_count", "filtered_count",
-    "last_row", "extent", "spacing", "doubled", "crowding", "content", "constants",
+    "last_row", "extent", "spacing", "doubled", "crowding", "content", "constants", "is_slide",
 ]  # fmt: skip
 _NO_CELLS: dict[str, Any] = {"image": "", "patient": "", "constants": {}} | dict.fromkeys(
     ["raw_image_key", "first_row", "cell_count", "unplaced_count", "filtered_count", "last_row"], 0
@@ -35,7 +35,8 @@ def describe_images(inventory: Inventory, files: Sequence[dict[str, Any]], roste
             described = _image(table, _NO_CELLS | image, maps.get(id(source)), roster)
             rows.append(described | {"microns_per_unit": microns_per_unit(table, file)})
     images = pd.DataFrame(rows, columns=_COLUMNS)
-    return images.assign(image_id=_image_ids(images))
+    kinds = [_image_ids(same) for _, same in images.groupby("is_slide")]
+    return images.assign(image_id=pd.concat(kinds) if kinds else None)
 
 
 def microns_per_unit(table: CellTable, file: dict[str, Any]) -> float:
@@ -81,6 +82,7 @@ def _image(table: CellTable, image: dict[str, Any], samples: SampleMap | None, r
         "batch": image.get("batch") or sample.batch,
         "excluded_because": next(filter(None, [*reasons, _too_few_cells(image, source)]), None),
         "check_spacing": source.check_spacing,
+        "is_slide": isinstance(source, NucleusTables),
     }
 
 

@@ -38,27 +38,38 @@ class Inventory:
         config = study.config
         tables = [table.path for table in [*config.clinical, *config.features, *config.scores]]
         tables += [source.samples.path for source in config.cells if source.samples]
+        tables += [label for source in config.scans for label in source.tables]
         self.mutation_files = match_files(study.root, config.mutations.path, set()) if config.mutations else []
         tables += self.mutation_files
         tables += [config.mutations.sequenced.path] if config.mutations and config.mutations.sequenced else []
         tables += config.expression.files if config.expression else []
         # Extractors take an inventory before they have written their tables.
         contents = [
-            self._content(label) for label in tables if not label.startswith(EXTRACTED) or self.path(label).exists()
+            self.content(label) for label in tables if not label.startswith(EXTRACTED) or self.path(label).exists()
         ]
         others = {self.path(label).resolve() for label in tables}
         self.cell_tables = [
             CellTable(self.path(label), label, source, self._key(label, source))
-            for source in ([] if config.slides else config.cells)
+            for source in config.cell_tables
             for label in match_files(study.root, source.path, others)
         ]
         self.slides = []
-        for entry, source in zip(config.slides, config.cells, strict=False):
-            for slide in find_slides(study, entry, lambda each: match_files(study.root, each, others), self._content):
+        for entry, source in zip(config.slides, config.cells[len(config.cell_tables) :], strict=True):
+            for slide in find_slides(study, entry, lambda each: match_files(study.root, each, others), self.content):
                 self.slides.append(slide)
                 self.cell_tables.append(CellTable(slide.nuclei, slide.label, source, slide.nuclei.stem))
+        self.scan_files = {
+            pattern: match_files(study.root, pattern, others, is_deep=True)
+            for source in config.scans
+            for pattern in filter(None, [source.path, source.masks, source.lobes])
+        }
+        weights = [config.lung.encoder_weights, config.lung.lobe_weights] if config.lung else []
+        self.weights = [self.content(label) for label in weights if label]
         self.digest = digest(
             [
+                config.model_dump(include={"scans", "radiomics", "lung"}),
+                [(label, self.content(label)) for labels in self.scan_files.values() for label in labels],
+                self.weights,
                 config.model_dump(include={"clinical", "cells", "features", "scores", "mutations", "expression"}),
                 config.validation.test_patients,
                 config.graphs.radius_um,  # The limit on neighbours is checked at this radius.
@@ -88,15 +99,18 @@ class Inventory:
         regions = steinbock_folder.regions_of(self.path(label))
         return digest(
             [
-                self._content(label),
-                regions and self._content(os.path.relpath(regions, self._study.root)),
+                self.content(label),
+                regions and self.content(os.path.relpath(regions, self._study.root)),
                 source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True),
                 list(source.phenotypes),  # Their order is that of the columns.
                 source.samples and source.samples.image_columns,
             ]
         )
 
-    def _content(self, label: str) -> str:
+    def content(self, label: str) -> str:
+        """A digest of the file, which is read again only if it may have changed."""
+        if label in self._seen:
+            return str(self._seen[label][-1])
         path = self.path(label)
         if not path.is_file():
             raise StudyError(f"study.yml names {label!r}, but there is no file {path}.")
@@ -108,14 +122,16 @@ class Inventory:
         return str(self._seen[label][-1])
 
 
-def match_files(root: Path, pattern: str, skipped: set[Path]) -> list[str]:
-    """The files that a pattern names, spelt like the pattern. Only * and ? are special."""
-    if (folder := root / Path(pattern).expanduser()).is_dir():
+def match_files(root: Path, pattern: str, skipped: set[Path], *, is_deep: bool = False) -> list[str]:
+    """The files that a pattern names, spelt like it. Only * and ? are special. `is_deep`: all in its folders too."""
+    if not is_deep and (folder := root / Path(pattern).expanduser()).is_dir():
         pattern = f"{pattern.rstrip('/')}/{steinbock_folder.TABLES if steinbock_folder.is_steinbock(folder) else '*'}"
     escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
+    patterns = [escaped, *[f"{escaped}/**"] * is_deep]
+    found = {label for each in patterns for label in glob.glob(each, root_dir=root, recursive=True)}  # noqa: PTH207
     labels = [
         label
-        for label in sorted(glob.glob(escaped, root_dir=root, recursive=True))  # noqa: PTH207
+        for label in sorted(found)
         if (path := root / label).is_file()
         and not path.name.startswith("~$")  # Excel's lock file for an open workbook.
         and path.name.lower() not in _NEVER_TABLES

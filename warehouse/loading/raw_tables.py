@@ -14,6 +14,7 @@ from warehouse.loading.gates import check_everything
 from warehouse.loading.genes import GENE_SCHEMAS, Genes
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import Roster
+from warehouse.loading.scan_tables import SCAN_SCHEMAS, ScanTables
 from warehouse.readers.clinical import Clinical, read_clinical
 from warehouse.readers.names import fold
 from warehouse.storage import replacing
@@ -53,6 +54,7 @@ SCHEMAS: dict[str, Schema] = {
         "last_row": INTEGER,
         "batch": TEXT,
         "excluded_because": TEXT,
+        "is_slide": BOOLEAN,
     },
     "measurements": {
         "stored_as": TEXT,
@@ -65,6 +67,7 @@ SCHEMAS: dict[str, Schema] = {
     },
     "patient_values": {"kind": TEXT, "name": TEXT, "patient_id": TEXT, "feature": TEXT, "value": NUMBER},
     **GENE_SCHEMAS,
+    **SCAN_SCHEMAS,
     "unused_columns": {"name": TEXT, "header": TEXT, "reason": TEXT},
     "left_out": dict.fromkeys(["unit", "patient_id", "excluded_from", "reason", "detail"], TEXT),
     "checks": {"suite": TEXT, "requirement": TEXT, "rows_checked": INTEGER, "rows_failed": INTEGER},
@@ -85,11 +88,14 @@ def load(study: Study, inventory: Inventory) -> None:
     ]
     tables = _clinical_tables(config, clinical) | patient_tables.raw_frames(imported)
     genes = Genes(config, inventory, roster, tables["patients"]["patient_id"])
-    tables |= genes.tables
+    scans = ScanTables(study, inventory, roster, tables["patients"]["patient_id"])
+    tables |= genes.tables | scans.tables
+    values = [frame for frame in (tables["patient_values"], scans.radiomics) if len(frame)]
     tables |= {
+        "patient_values": pd.concat(values) if values else pd.DataFrame(),
         "images": found.images,
         "measurements": found.measurements,
-        "left_out": _stacked([*left_out, *patient_tables.left_out(imported), *genes.left_out]),
+        "left_out": _stacked([*left_out, *patient_tables.left_out(imported), *genes.left_out, *scans.left_out]),
         "checks": pd.DataFrame(map(asdict, findings)),
     }
     inventory.mark_unloaded()

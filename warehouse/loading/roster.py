@@ -1,11 +1,12 @@
 """The patients of the clinical tables, and which of them an ID in another file means."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from warehouse.config.study import Config
-from warehouse.readers.clinical import Clinical
+from warehouse.readers.clinical import Clinical, read_clinical
 from warehouse.readers.names import fold
 
 NOT_INCLUDED = "patient does not meet `include`"
@@ -46,6 +47,11 @@ class Roster:
             code = next(_BARCODE.finditer(fold(typed)))[3]
             return found if code in (None, *_PRIMARY) else Match(found.patient_id, True, "not a primary tumour")
         return Match(prefix + typed, False)
+
+
+def read_roster(config: Config, locate: Callable[[str], Path]) -> Roster:
+    """For an extractor, which runs before the clinical tables are loaded."""
+    return Roster(config, {cohort.cohort: read_clinical(locate(cohort.path), cohort) for cohort in config.clinical})
 
 
 def participant(typed: str) -> str | None:

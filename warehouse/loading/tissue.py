@@ -49,7 +49,7 @@ def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
     with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(study.internal / "spill")}) as scratch:
         for table in progress(unread, "Reading cell tables"):
             _read(study, table, scratch)
-    if tables and not study.config.slides:
+    if study.config.cell_tables:
         log.info("Cell tables: %d read, %d unchanged.", len(unread), len(tables) - len(unread))
 
     files = [read_json(folder / f"{table.key}.json") for table in tables]
@@ -58,7 +58,8 @@ def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
         _require_settings_met([(table, file) for table, file in pairs if table.source is source])
     images = describe_images(inventory, files, roster)
     read = [ReadFile(table, folder / f"{table.key}.parquet", file["columns"]) for table, file in pairs]
-    return Tissue(images, _measurements(pairs, images[images["excluded_because"].isna()]), read)
+    in_graphs = images["excluded_because"].isna() & (images["is_slide"] != bool(study.config.cell_tables))
+    return Tissue(images, _measurements(pairs, images[in_graphs]), read)
 
 
 def prune(study: Study, inventory: Inventory) -> None:

@@ -85,10 +85,14 @@ def _without_totals(table: Table, columns: list[str]) -> Iterator[Rows]:
     return (batch.without_footer(key) for batch in table.batches([*columns, key]))
 
 
+def stored_as(name: str, *, is_category: bool = False) -> str:
+    """A safe column name, so that users' text is only ever a value in SQL until the final view."""
+    return f"{'c' if is_category else 'f'}_{digest(compact(name))[:12]}"
+
+
 def _described(measurement: Measurement, is_category: bool) -> dict[str, Any]:
     return {
-        # A safe column name, so that users' text is only ever a value in SQL until the final view.
-        "stored_as": f"{'c' if is_category else 'f'}_{digest(compact(measurement.name))[:12]}",
+        "stored_as": stored_as(measurement.name, is_category=is_category),
         "header": measurement.column,
         "feature": measurement.name,
         "marker": measurement.marker,

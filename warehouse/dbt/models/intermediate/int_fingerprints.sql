@@ -75,3 +75,11 @@ select
     'graphs' as input,
     {{ fingerprint('image_id, patient_id, raw_image_key, microns_per_unit, tile_count, radius_um') }} as fingerprint
 from images
+
+union all
+
+select
+    unnest(['lung_graphs', 'tumour_crops']) as input,
+    {{ fingerprint('patient_id, lung_key') }} as fingerprint
+from {{ ref('scans') }}
+having count(lung_key) > 0

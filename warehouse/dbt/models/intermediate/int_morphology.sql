@@ -2,19 +2,27 @@
 -- The first and the last are open-ended.
 with bins as (
     select
-        features.feature_number,
-        bins.*
+        bins.*,
+        list_position(settings.nucleus_features, bins.measurement) as feature_number
     from read_csv('{{ var("reference_dir") }}/nucleus_bins.csv', types = ['text', 'double', 'double']) as bins
-    inner join {{ ref('int_features') }} as features on bins.measurement = features.feature
+    cross join {{ ref('settings') }} as settings
+),
+
+slides as (
+    select
+        images.raw_image_key,
+        patients.patient_id
+    from {{ source('raw', 'images') }} as images
+    inner join {{ ref('patients') }} as patients on lower(images.patient_id) = lower(patients.patient_id)
+    where images.is_slide and images.excluded_because is null
 ),
 
 listed as not materialized (
     select
-        images.patient_id,
-        [{{ feature_columns() }}]::double[] as measured
-    from {{ ref('int_cells') }} as cells
-    inner join {{ ref('images') }} as images on cells.cells_key = images.cells_key
-    where {{ setting('has_slides') }}
+        slides.patient_id,
+        [{{ setting('nucleus_columns') }}]::double[] as measured
+    from {{ source('raw', 'cells') }} as cells
+    inner join slides on cells.raw_image_key = slides.raw_image_key
 ),
 
 nuclei as not materialized (

@@ -11,6 +11,9 @@ sources:
       - {name: images, description: One row an image.}
       - {name: measurements, description: One row a measured column of the cell tables.}
       - {name: patient_values, description: One row a patient and imported feature or score.}
+      - {name: scans, description: One row a scan that is used.}
+      - {name: lung_nodes, description: One row a scan and node of its lung graph.}
+      - {name: lung_edges, description: One row a scan and edge of its lung graph.}
       - {name: unused_columns, description: One row a column of a feature table that was passed over.}
       - {name: left_out, description: One row a patient or sample that was passed over as it was read.}
       - {name: checks, description: One row an expectation that was checked.}

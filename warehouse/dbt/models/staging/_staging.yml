@@ -21,7 +21,7 @@ models:
       - grain: {arguments: {columns: [patient_id, endpoint]}}
 
   - name: stg_images
-    description: One row an image that was read, whether used or not.
+    description: One row an image that was read for the cell graphs, whether used or not.
     data_tests:
       - grain: {arguments: {columns: [image_id]}}
 

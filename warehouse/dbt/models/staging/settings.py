@@ -1,8 +1,10 @@
 import pyarrow as pa
 
 from warehouse.config.genes import ExpressionSource, MutationSource
+from warehouse.config.tissue import NUCLEUS_FEATURES
 from warehouse.loading.inventory import require_loaded
 from warehouse.project import code_digest
+from warehouse.readers.cells import stored_as
 from warehouse.study import Study
 
 
@@ -16,7 +18,9 @@ def model(dbt, session):
         {"scheme": scheme, "lower_months": float(lower), "upper_months": float(upper)}
         for scheme, (lower, upper) in config.labels
     ]
-    values |= {"has_slides": bool(config.slides), "has_expression": bool(config.expression)}
+    values |= {"has_cell_tables": bool(config.cell_tables), "has_expression": bool(config.expression)}
+    values["nucleus_features"] = NUCLEUS_FEATURES
+    values["nucleus_columns"] = ", ".join(map(stored_as, NUCLEUS_FEATURES)) if config.slides else "null"
     values["min_share_mutated"] = (config.mutations or MutationSource.model_construct()).min_share
     expression = config.expression or ExpressionSource.model_construct()
     values |= expression.model_dump(include={"min_share_chosen", "min_rho", "top_genes"})

@@ -1,4 +1,3 @@
--- depends_on: {{ ref('settings') }}
 select
     raw_image_key,
     image_id,
@@ -13,3 +12,5 @@ select
     batch,
     excluded_because
 from {{ source('raw', 'images') }}
+-- All cells need the same features, so slides give graphs only in a study without cell tables.
+where is_slide != {{ setting('has_cell_tables') }}

@@ -3,7 +3,7 @@ with patients as (
 ),
 
 all_images as (
-    select * from {{ ref('stg_images') }}
+    select * from {{ source('raw', 'images') }}
 ),
 
 images as (
@@ -55,10 +55,25 @@ without_cells as (
     where (select count(*) > 0 from all_images)
 ),
 
+without_slides as (
+    select
+        'patient' as unit,
+        patients.patient_id,
+        'models of morphology' as excluded_from,
+        'no slide' as reason
+    from patients
+    anti join all_images
+        on
+            lower(patients.patient_id) = lower(all_images.patient_id)
+            and all_images.is_slide
+            and all_images.excluded_because is null
+    where (select count(distinct kinds.is_slide) = 2 from all_images as kinds)
+),
+
 unused_images as (
     select
         'image' as unit,
-        patient_as_typed as patient_id,
+        patient_id,
         image_id,
         cell_count + unplaced_count + filtered_count as cells,
         'everything' as excluded_from,
@@ -69,12 +84,12 @@ unused_images as (
 
 cell_counts as (
     select
-        patient_as_typed as patient_id,
+        patient_id,
         image_id,
         unnest([unplaced_count, filtered_count]) as n,
         unnest([
             'no coordinates',
-            if({{ setting('has_slides') }}, 'above `max_area_um2`, so taken for a fold', 'does not meet `include`')
+            if(is_slide, 'above `max_area_um2`, so taken for a fold', 'does not meet `include`')
         ]) as reason
     from all_images
     where excluded_because is null
@@ -164,7 +179,7 @@ unused_imports as (
 
 everything as (
     {% for part in (
-        'without_outcome', 'without_stage', 'without_cells', 'without_batch', 'without_imports',
+        'without_outcome', 'without_stage', 'without_cells', 'without_slides', 'without_batch', 'without_imports',
         'unused_images', 'unused_cells', 'unused_columns', 'unmatched_imports', 'unused_imports', 'left_out'
     ) %}
         select * from {{ part }}

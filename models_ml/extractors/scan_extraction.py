@@ -1,0 +1,113 @@
+"""Give each of a study's scans its radiomic features and its lung graph, unless it has them already."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from models_ml.extractors.jobs import Job, run_jobs
+from models_ml.extractors.pictures import show_pictures
+from warehouse.config.lung import Lung
+from warehouse.config.radiomics import Radiomics
+from warehouse.extras import require_extra
+from warehouse.loading.inventory import Inventory
+from warehouse.loading.roster import read_roster
+from warehouse.loading.scan_tables import RADIOMICS_FILE
+from warehouse.loading.scans import Scan, plan_scans
+from warehouse.readers.boxes import Box
+from warehouse.storage import write_json
+from warehouse.study import Study
+
+if TYPE_CHECKING:
+    import SimpleITK
+
+log = logging.getLogger("oncomart")
+
+
+def extract_scans(study: Study) -> None:
+    """A scan that fails does not stop the others."""
+    with study.lock():
+        inventory = Inventory(study)
+        inventory.remember_digests()
+        scans, _ = plan_scans(study, inventory, read_roster(study.config, inventory.path))
+        if any(not folder.exists() for scan in scans for folder in (scan.radiomics, scan.lung) if folder):
+            require_extra("ct", "Reading scans")
+        try:
+            if study.config.lung and (jobs := _lung_jobs(study, study.config.lung, scans)):
+                new = run_jobs(jobs, "Making lung graphs", "scans")
+                log.info("Lung graphs: %d made, %d unchanged. Check them in report/lungs.", new, len(scans) - new)
+        finally:
+            pictures = [(scan.patient_id, scan.lung / "check.jpg") for scan in scans if scan.lung]
+            show_pictures(study.report / "lungs", "lung", pictures)
+        jobs = [
+            Job(
+                scan.label,
+                partial(_measure, labels=scan.mask_labels, settings=study.config.radiomics),
+                {"files": scan.files, "mask": scan.mask},
+                scan.radiomics,
+            )
+            for scan in scans
+            if scan.radiomics
+        ]
+        if new := run_jobs(jobs, "Measuring lesions", "scans"):
+            log.info("Radiomics: %d scans measured, %d unchanged.", new, len(jobs) - new)
+
+
+def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]:
+    """None if all are done, as the weights may then be gone."""
+    new = [scan for scan in scans if scan.lung and not scan.lung.exists()]
+    if not new:
+        return []
+    from models_ml.extractors.lung.weights import find_weights
+
+    weights = find_weights(settings, study.root, any(not scan.lobes for scan in new))
+    return [
+        Job(
+            scan.label,
+            partial(_make_graph, labels=scan.mask_labels, box=scan.box, settings=settings),
+            {"files": scan.files, "mask": scan.mask, "lobes": scan.lobes, **weights},
+            scan.lung,
+        )
+        for scan in scans
+        if scan.lung
+    ]
+
+
+def _read(
+    files: Sequence[Path], mask: Path | None, labels: Sequence[str], box: Box | None = None
+) -> tuple["SimpleITK.Image", "SimpleITK.Image"]:
+    from models_ml.extractors.scans.masks import box_mask, read_mask
+    from models_ml.extractors.scans.volumes import read_scan
+
+    scan = read_scan(files)
+    if box:
+        return scan, box_mask(scan, *box)
+    assert mask
+    return scan, read_mask(mask, scan, labels)
+
+
+def _measure(folder: Path, files: Sequence[Path], mask: Path, labels: Sequence[str], settings: Radiomics) -> None:
+    from models_ml.extractors.radiomics.features import radiomic_features
+
+    write_json(folder / RADIOMICS_FILE, radiomic_features(*_read(files, mask, labels), settings))
+
+
+def _make_graph(
+    folder: Path,
+    *,
+    files: Sequence[Path],
+    mask: Path | None,
+    lobes: Path | None,
+    encoder_weights: Path,
+    lobe_weights: Path | None,
+    labels: Sequence[str],
+    box: Box | None,
+    settings: Lung,
+) -> None:
+    from models_ml.extractors.lung.graph import write_lung_graph
+    from models_ml.extractors.scans.masks import read_labels
+
+    scan, tumour = _read(files, mask, labels, box)
+    own_lobes = read_labels(lobes, scan) if lobes else None
+    write_lung_graph(folder, scan, tumour, own_lobes, settings, encoder_weights, lobe_weights)

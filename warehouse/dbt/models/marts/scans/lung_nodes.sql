@@ -1,0 +1,2 @@
+-- depends_on: {{ ref('settings') }}
+select * exclude (features) from {{ source('raw', 'lung_nodes') }}

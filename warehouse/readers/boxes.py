@@ -1,0 +1,35 @@
+"""A table of a box around each scan's tumour, in millimetres."""
+
+from pathlib import Path
+
+import numpy as np
+
+from warehouse.config.scans import Boxes
+from warehouse.errors import StudyError, listing
+from warehouse.readers.files import open_table
+from warehouse.readers.names import fold
+
+Box = tuple[list[float], list[float]]
+"""The low and the high corner, in DICOM's coordinates: towards the left, the back and the head."""
+
+_CORNERS = [f"{axis}_{end}" for end in ("min", "max") for axis in "xyz"]
+
+
+def read_boxes(path: Path, boxes: Boxes) -> dict[str, Box]:
+    """By the folded name of the scan or its patient."""
+    with open_table(path, boxes.path, boxes, _CORNERS) as table:
+        name = table.first("scan", "patient", "patient id", "id")
+        if not name:
+            raise StudyError(f"{boxes.path} needs a column `scan` or `patient`. It has {listing(table.columns, 12)}.")
+        columns = list(map(table.column, _CORNERS))
+        rows = table.read([name, *columns])
+        values = np.column_stack([rows.numbers(column).to_numpy(zero_copy_only=False) for column in columns])
+    corners = values.reshape(-1, 2, 3) * ([-1, -1, 1] if boxes.coordinates == "ras" else 1)
+    found: dict[str, Box] = {}
+    for index, (scan, both) in enumerate(zip(rows.text(name).to_pylist(), corners, strict=True)):
+        box = both.min(axis=0).tolist(), both.max(axis=0).tolist()
+        if not scan or not (np.ptp(both, axis=0) > 0).all():
+            raise StudyError(f"{rows.place(index, name)}: a box needs a name, and two different ends on each axis.")
+        if found.setdefault(fold(scan), box) != box:
+            raise StudyError(f"{rows.place(index, name)}: {scan!r} has another box in an earlier row. Keep one.")
+    return found
