@@ -13,7 +13,7 @@ from cli.outputs import output_path, write_both, write_table
 from cli.report import drivers, tissue_maps
 from models_ml import ablation, planning, prediction
 from models_ml.explanation import risk_map
-from models_ml.newcomers import NewFiles
+from models_ml.new_files import NewFiles
 from models_ml.stored import StoredRun, find_run
 from models_ml.study_data import load_study_data
 from warehouse import framelet_energy

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
 import sys
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -26,6 +27,10 @@ EndpointName = Annotated[str | None, typer.Option(metavar="NAME", help="Default:
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Repeatable.")]
 FirstFold = Annotated[bool, typer.Option("--first-fold", help="One 64/16/20 split only.")]
 TrainedModel = Annotated[str, typer.Argument(metavar="[MODEL]", help="A trained model's name, or a run's ID.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the tasks on this Ray cluster: HOST:PORT.")]
+Gpus = Annotated[
+    float | None, typer.Option(min=0, metavar="N", help="With --ray: GPUs for each task that can use one.")
+]
 HERE = Path()
 
 
@@ -39,20 +44,22 @@ class Format(StrEnum):
 class DemoKind(StrEnum):
     cells = "cells"
     slides = "slides"
+    immune = "immune"
+    lung = "lung"
+    all = "all"
 
 
 @app.command()
 def demo(
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: ./demo")] = None,
     study: Annotated[Path, typer.Option(metavar="DIR", help="The same as DIR.")] = Path("demo"),
-    kind: Annotated[DemoKind, typer.Option(help="Cell tables, or H&E slides with genes.")] = DemoKind.cells,
+    kind: Annotated[DemoKind, typer.Option(help="The data that it has.")] = DemoKind.cells,
 ) -> None:
     """Write a simulated study and run it."""
     from cli import workflow
-    from cli.demo.slides import write_slides_demo
-    from cli.demo.study import write_demo
+    from cli.demo.kinds import DEMOS
 
-    (write_slides_demo if kind == DemoKind.slides else write_demo)(folder or study)
+    DEMOS[kind](folder or study)
     workflow.run(_open(folder or study), None)
 
 
@@ -61,26 +68,32 @@ def init(
     clinical: Annotated[Path, typer.Option(metavar="FILE", help="The clinical table.")],
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The new study's folder.")] = None,
     cells: Annotated[str | None, typer.Option(metavar="GLOB", help="The cell tables. Quote a pattern.")] = None,
-    slides: Annotated[str | None, typer.Option(metavar="GLOB", help="H&E slides, in place of cell tables.")] = None,
+    slides: Annotated[str | None, typer.Option(metavar="GLOB", help="H&E slides.")] = None,
     regions: Annotated[str | None, typer.Option(metavar="GLOB", help="The slides' tumour regions.")] = None,
     mutations: Annotated[str | None, typer.Option(metavar="GLOB", help="MAF files, or a matrix.")] = None,
     expression: Annotated[str | None, typer.Option(metavar="FILE", help="Genes by samples, or the reverse.")] = None,
     gene_sets: Annotated[str | None, typer.Option(metavar="FILE", help="In GMT.")] = None,
+    signature: Annotated[str | None, typer.Option(metavar="FILE", help="Genes by immune cell types.")] = None,
+    scans: Annotated[str | None, typer.Option(metavar="GLOB", help="CT volumes, or folders of DICOM files.")] = None,
+    masks: Annotated[str | None, typer.Option(metavar="GLOB", help="The scans' tumour masks, or RTSTRUCTs.")] = None,
+    lung: Annotated[bool, typer.Option("--lung", help="The scans are of chests: make lung graphs.")] = False,
     study: Annotated[Path, typer.Option(metavar="DIR", help="The same as DIR.")] = HERE,
 ) -> None:
     """Look at your files and write a study.yml for them."""
     from cli.starter import start_study
-    from cli.starter_slides import MoreFiles
+    from cli.starter_files import MoreFiles
 
-    start_study(folder or study, clinical, cells, MoreFiles(slides, regions, mutations, expression, gene_sets))
+    more = MoreFiles(slides, regions, mutations, expression, gene_sets, signature, scans, masks, lung)
+    start_study(folder or study, clinical, cells, more)
 
 
 @app.command()
-def build(study: StudyFolder = HERE) -> None:
+def build(ray: Ray = None, gpus_per_task: Gpus = None, study: StudyFolder = HERE) -> None:
     """Read new or changed files, check them and build the warehouse."""
     from cli import workflow
 
-    workflow.build_with_scores(_open(study))
+    with _tasks(ray, gpus_per_task):
+        workflow.build_with_scores(_open(study))
 
 
 @app.command()
@@ -89,12 +102,15 @@ def train(
     endpoint: EndpointName = None,
     settings: Overrides = None,
     first_fold: FirstFold = False,
+    ray: Ray = None,
+    gpus_per_task: Gpus = None,
     study: StudyFolder = HERE,
 ) -> None:
     """Cross-validate models, then refresh the marts."""
     from cli import workflow
 
-    workflow.train(_open(study), models or [], endpoint, _overrides(settings, first_fold))
+    with _tasks(ray, gpus_per_task):
+        workflow.train(_open(study), models or [], endpoint, _overrides(settings, first_fold))
 
 
 @app.command()
@@ -108,13 +124,16 @@ def tune(
     ] = None,
     settings: Overrides = None,
     first_fold: FirstFold = False,
+    ray: Ray = None,
+    gpus_per_task: Gpus = None,
     study: StudyFolder = HERE,
 ) -> None:
     """Search a model's settings inside each fold, and store it as MODEL-tuned."""
     from cli import workflow
 
     ranges = _pairs(search, "--search", "ratio=0.3..0.8")
-    workflow.tune(_open(study), model, endpoint, _overrides(settings, first_fold), ranges, trials)
+    with _tasks(ray, gpus_per_task):
+        workflow.tune(_open(study), model, endpoint, _overrides(settings, first_fold), ranges, trials)
 
 
 @app.command()
@@ -137,12 +156,15 @@ def ablate(
     model: TrainedModel = "signature",
     seeds: Annotated[int, typer.Option(min=1, max=100, metavar="N")] = 5,
     endpoint: EndpointName = None,
+    ray: Ray = None,
+    gpus_per_task: Gpus = None,
     study: StudyFolder = HERE,
 ) -> None:
     """Retrain a model without each marker, and with the cells shuffled."""
     from cli import analyses
 
-    analyses.ablate(_open(study), model, endpoint, seeds)
+    with _tasks(ray, gpus_per_task):
+        analyses.ablate(_open(study), model, endpoint, seeds)
 
 
 @app.command()
@@ -165,6 +187,10 @@ def predict(
     cells: Annotated[str | None, typer.Option(metavar="GLOB", help="The new cell tables. Quote a pattern.")] = None,
     slides: Annotated[str | None, typer.Option(metavar="GLOB", help="The new slides.")] = None,
     regions: Annotated[str | None, typer.Option(metavar="GLOB", help="Their tumour regions.")] = None,
+    scans: Annotated[str | None, typer.Option(metavar="GLOB", help="The new scans.")] = None,
+    masks: Annotated[str | None, typer.Option(metavar="GLOB", help="Their tumour masks, or table of boxes.")] = None,
+    lobes: Annotated[str | None, typer.Option(metavar="GLOB", help="Their masks of lobes.")] = None,
+    expression: Annotated[str | None, typer.Option(metavar="FILE", help="Their expression.")] = None,
     samples: Annotated[str | None, typer.Option(metavar="FILE", help="Whose each new image is.")] = None,
     microns_per_pixel: Annotated[
         float | None, typer.Option(min=1e-6, metavar="X", help="Default: the study's.")
@@ -177,19 +203,22 @@ def predict(
 ) -> None:
     """Score new patients with a run's final model."""
     from cli import analyses
-    from models_ml.newcomers import NewFiles
+    from models_ml.new_files import NewFiles
 
     tables = _pairs(features, "--features", "genes=new.csv")
-    files = NewFiles(cells, samples, clinical, tables, microns_per_pixel, slides, regions)
+    files = NewFiles(
+        cells, samples, clinical, tables, microns_per_pixel, slides, regions, scans, masks, lobes, expression
+    )
     analyses.predict(_open(study), model, endpoint, files, output)
 
 
 @app.command()
-def run(endpoint: EndpointName = None, study: StudyFolder = HERE) -> None:
+def run(endpoint: EndpointName = None, ray: Ray = None, gpus_per_task: Gpus = None, study: StudyFolder = HERE) -> None:
     """Build, train the study's models and report, skipping what is up to date."""
     from cli import workflow
 
-    workflow.run(_open(study), endpoint)
+    with _tasks(ray, gpus_per_task):
+        workflow.run(_open(study), endpoint)
 
 
 @app.command()
@@ -240,6 +269,12 @@ def _pairs(texts: list[str] | None, option: str, example: str) -> dict[str, str]
 
 def _overrides(settings: list[str] | None, first_fold: bool) -> dict[str, str]:
     return ({"first_fold_only": "true"} if first_fold else {}) | _pairs(settings, "--set", "width=64")
+
+
+def _tasks(ray: str | None, gpus_per_task: float | None) -> AbstractContextManager[object]:
+    from models_ml.execution import using
+
+    return using(ray, gpus_per_task)
 
 
 def _open(folder: Path) -> "Study":

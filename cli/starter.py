@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cli import endpoint_guesses, guesses
 from cli.draft import Draft
-from cli.starter_slides import MoreFiles, describe_more
+from cli.starter_files import MoreFiles, describe_more
 from warehouse.config.section import TableFile
 from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
@@ -64,9 +64,8 @@ def draft_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles
             _describe_cells(draft, table, _from_study(folder, Path(cells)), labels, patients)
         models += ["composition", "signature"]
     describe_more(draft, more, patients, lambda path: _from_study(folder, path))
-    models += ["lasso-cox"] * bool(more.slides)
     draft.lines += _SETTINGS.splitlines()
-    draft.add("models", models, "`oncomart models` lists them all, with their settings")
+    draft.add("models", [*models, *more.models], "`oncomart models` lists them all, with their settings")
     return draft
 
 

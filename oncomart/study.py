@@ -69,7 +69,7 @@ class Study:
     def predict(self, model: str = "signature", *, endpoint: str | None = None, **files: Any) -> pd.DataFrame:
         """`files`: `cells`, `slides`, `regions`, `samples`, `clinical`, `features` (a dict), `microns_per_pixel`."""
         from cli import analyses
-        from models_ml.newcomers import NewFiles
+        from models_ml.new_files import NewFiles
 
         return analyses.predict(self._open(), model, endpoint, NewFiles(**files), None)
 

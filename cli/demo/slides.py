@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cli.demo.study import is_written, simulate_patients
+from cli.demo.study import CLINICAL, is_written, simulate_patients
 from cli.starter import draft_study
-from cli.starter_slides import MoreFiles
+from cli.starter_files import MoreFiles
 from warehouse.extras import require_extra
 from warehouse.progress import progress
 from warehouse.storage import replacing, write_json
@@ -27,14 +27,13 @@ _FILES = {
     "expression": "simulated_expression.tsv",
     "gene_sets": "simulated_sets.gmt",
 }
-_CLINICAL = "simulated_clinical.csv"
 _GENES, _SET_GENES = 600, 30
 
 
 def write_slides_demo(folder: Path, patients: int = 120, seed: int = 0) -> None:
     """A folder that already holds this demo is left as it is."""
     require_extra("slides", "Reading slides")
-    if is_written(folder, _HEAD, {_CLINICAL, *_FILES.values()}):
+    if is_written(folder, _HEAD, {CLINICAL, *_FILES.values()}):
         return
     rng = np.random.default_rng(seed)
     clinical = simulate_patients(rng, patients)
@@ -45,16 +44,16 @@ def write_slides_demo(folder: Path, patients: int = 120, seed: int = 0) -> None:
         rng.random((patients, 4)) < [0.35, 0.4, 0.25, 0.05], clinical.index, ["SIMSHAPE", "SIMM1", "SIMM2", "SIMM3"]
     )
     spindles = rng.uniform(0.05, 0.3, patients) + 0.2 * mutated["SIMSHAPE"]
-    _write_slides(rng, folder, 0.9 + 0.45 * growth, spindles)
+    write_slides(rng, folder, 0.9 + 0.45 * growth, spindles)
     _write_mutations(mutated.iloc[patients // 10 :], folder / _FILES["mutations"])
     _write_expression(rng, growth, folder)
-    clinical.to_csv(folder / _CLINICAL)
+    clinical.to_csv(folder / CLINICAL)
     files = MoreFiles(**{kind: str(folder / name) for kind, name in _FILES.items()})
     with replacing(folder / "study.yml") as partial:
-        partial.write_text(_HEAD + draft_study(folder, folder / _CLINICAL, None, files).text, encoding="utf-8")
+        partial.write_text(_HEAD + draft_study(folder, folder / CLINICAL, None, files).text, encoding="utf-8")
 
 
-def _write_slides(rng: np.random.Generator, folder: Path, sizes: pd.Series, spindles: pd.Series) -> None:
+def write_slides(rng: np.random.Generator, folder: Path, sizes: pd.Series, spindles: pd.Series) -> None:
     from cli.demo.slides_tissue import draw_slide, tumour_outline
 
     (folder / "slides").mkdir(parents=True, exist_ok=True)

@@ -26,21 +26,13 @@ def section(sources: Sources) -> Section:
 
 def _cohort(sources: Sources, results: list[Result]) -> Iterator[Part]:
     name, table = place(results[0]), pd.DataFrame(results)
-    shown = pd.DataFrame(
-        {
-            "Model": table["model"],
-            "Patients": table["n"],
-            "Events": table["events"],
-            "Harrell's C (95% CI)": intervals(table, "c_index", "c_low", "c_high", 3),
-            "Less stage's C": intervals(table, "c_diff", digits=3),
-            "Uno's C": intervals(table, "uno_c", digits=3),
-            "Log-rank p": p_values(table["logrank_p"]),
-            "Added to stage, adjusted p": p_values(table["added_p_holm"]),
-        }
-    )
+    tests = {"Log-rank p": table["logrank_p"], "Added to stage, adjusted p": table["added_p_holm"]}
+    shown = _concordances(table).assign(**{title: p_values(p) for title, p in tests.items()})
     caption = f"Uno's C counts events up to {table['uno_limit_months'].max():g} months."
     yield sources.grid(f"model comparison {name}", caption, table, shown)
     yield sources.drawing(f"c-index {name}", "Concordance, with 95% intervals.", _forest, table)
+
+    yield from _shared(sources, results)
 
     folds = sources.marts("fold_metrics", results)
     if folds["c_index"].notna().any():
@@ -73,6 +65,37 @@ def _cohort(sources: Sources, results: list[Result]) -> Iterator[Part]:
             ),
         ]
         yield Group("Any two models", parts, is_open=False)
+
+
+def _concordances(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Model": table["model"],
+            "Patients": table["n"],
+            "Events": table["events"],
+            "Harrell's C (95% CI)": intervals(table, "c_index", "c_low", "c_high", 3),
+            "Less stage's C": intervals(table, "c_diff", digits=3),
+            "Uno's C": intervals(table, "uno_c", digits=3),
+        }
+    )
+
+
+def _shared(sources: Sources, results: list[Result]) -> Iterator[Part]:
+    """Where the models scored different patients, the figures above cannot be set against each other."""
+    whole = [result for result in results if not result["is_first_fold_only"]]
+    if not whole:
+        return
+    shared = sources.marts("shared_comparison", whole).merge(pd.DataFrame(whole)[["run_id", "plugin"]])
+    if shared.empty:
+        yield Paragraph("No patient was scored by every model. Compare them under Any two models.")
+    elif any(result["n"] > shared["n"].iloc[0] for result in whole):
+        name = f"shared patients {place(results[0])}"
+        caption = "Not every model could score every patient. Here all are judged on the same patients."
+        parts: list[Part] = [
+            sources.grid(name, caption, shared, _concordances(shared)),
+            sources.drawing(name, "Concordance on those patients, with 95% intervals.", _forest, shared),
+        ]
+        yield Group(f"On the {shared['n'].iloc[0]:,} patients whom every model scored", parts)
 
 
 def _forest(results: pd.DataFrame) -> Figure:

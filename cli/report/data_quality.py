@@ -40,7 +40,7 @@ _TISSUE_FLOW = """
         union all
         select if(unit = 'image', 2, 3), format('{}s left out: {}', if(unit = 'image', 'Image', 'Cell'), reason),
             -count_if(unit = 'image'), -sum(cells)
-        from exclusions where unit in ('image', 'cell') group by unit, reason
+        from exclusions where unit in ('image', 'cell') and excluded_from = 'everything' group by unit, reason
         union all
         select 4, 'Used', count(*), sum(cell_count) from images
     )

@@ -7,7 +7,7 @@ from scipy import stats
 
 from cli.demo.slides import write_slides_demo
 from cli.starter import start_study
-from cli.starter_slides import MoreFiles
+from cli.starter_files import MoreFiles
 from tests.slides import draw, grid, save
 from tests.studies import clinical_frame, query, read_config, succeed, write_config
 from warehouse.config.tissue import NUCLEUS_FEATURES

@@ -3,7 +3,10 @@ with patients as (
 ),
 
 all_images as (
-    select * from {{ source('raw', 'images') }}
+    select
+        *,
+        if(is_slide and {{ setting('has_cell_tables') }}, 'morphology', 'everything') as excluded_from
+    from {{ source('raw', 'images') }}
 ),
 
 images as (
@@ -76,7 +79,7 @@ unused_images as (
         patient_id,
         image_id,
         cell_count + unplaced_count + filtered_count as cells,
-        'everything' as excluded_from,
+        excluded_from,
         excluded_because as reason
     from all_images
     where excluded_because is not null
@@ -86,6 +89,7 @@ cell_counts as (
     select
         patient_id,
         image_id,
+        excluded_from,
         unnest([unplaced_count, filtered_count]) as n,
         unnest([
             'no coordinates',
@@ -99,8 +103,7 @@ unused_cells as (
     select
         *,
         'cell' as unit,
-        n as cells,
-        'everything' as excluded_from
+        n as cells
     from cell_counts
     where n > 0
 ),

@@ -21,6 +21,7 @@ multiplied as (
             - rank() over (partition by endpoint, cohort order by added_p asc nulls last)
         ) as multiplied_p
     from {{ ref('int_model_results') }}
+    semi join evaluations using (evaluation_key)
 ),
 
 adjusted as (
