@@ -48,7 +48,7 @@ def write_slides_demo(folder: Path, patients: int = 120, seed: int = 0) -> None:
     _write_mutations(mutated.iloc[patients // 10 :], folder / _FILES["mutations"])
     _write_expression(rng, growth, folder)
     clinical.to_csv(folder / CLINICAL)
-    files = MoreFiles(**{kind: str(folder / name) for kind, name in _FILES.items()})
+    files = MoreFiles(**{kind: str(folder / name) for kind, name in _FILES.items()}, lung=False)
     with replacing(folder / "study.yml") as partial:
         partial.write_text(_HEAD + draft_study(folder, folder / CLINICAL, None, files).text, encoding="utf-8")
 

@@ -1,0 +1,104 @@
+"""Pairing scans with their masks and patients needs only the files' names."""
+
+import pytest
+
+from tests.studies import write_study
+from warehouse.errors import StudyError
+from warehouse.loading.inventory import Inventory
+from warehouse.loading.roster import read_roster
+from warehouse.loading.scans import plan_scans
+from warehouse.study import Study
+
+BOXES = "Patient;X min;X max;Y min;Y max;Z min;Z max\np1;10,5;30;-20;-5;100;120\nP2;1;2;3;4;5;6\n"
+
+
+def plan(folder, files, settings=None, **source):
+    for name, text in files.items() if isinstance(files, dict) else zip(files, files, strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    study = Study(write_study(folder, cells=0, scans=[source], **settings or {}))
+    inventory = Inventory(study)
+    return plan_scans(study, inventory, read_roster(study.config, inventory.path))
+
+
+def for_each(*patterns, patients=("P1", "P2")):
+    return [pattern.format(patient) for pattern in patterns for patient in patients]
+
+
+@pytest.mark.parametrize(
+    ("scan", "mask", "path", "masks"),
+    [
+        (["ct/{}.nii.gz"], "seg/{}.nrrd", "ct", "seg"),
+        (["d/{}_ct.nii"], "d/{}_mask.nii", "d/*.nii", "d/*_mask.nii"),
+        (["d/{}.NII.GZ"], "d/seg_{}.nii.gz", "d", "d/seg_*"),
+        (["imagesTr/{}_0000.nii.gz"], "labelsTr/{}.nii.gz", "imagesTr/*", "labelsTr/*"),
+        (["d/{}/ct.nii.gz"], "d/{}/tumour.nii.gz", "d/*/ct.nii.gz", "d/*/tumour.nii.gz"),
+        (["d/{}/CT/1.dcm", "d/{}/CT/2.dcm"], "d/{}/RT/1-1.dcm", "d/*/CT", "d/*/RT"),
+        (["d/{}/1.2.3.4", "d/{}/IM0002"], "d/{}/RS.1.2.dcm", "d", "d/*/RS*"),
+        (["d/{}/2001/a/1.dcm", "d/{}/2001/a/2.dcm"], "masks/{}-GTV.nii", "d/**/*.dcm", "masks"),
+    ],
+)
+def test_the_usual_layouts(tmp_path, scan, mask, path, masks):
+    scans, unused = plan(tmp_path, [*for_each(*scan, mask), "d/LICENSE", "d/notes.txt"], path=path, masks=masks)
+    assert not unused
+    assert {each.patient_id: (each.files, each.mask) for each in scans} == {
+        patient: ([tmp_path / name.format(patient) for name in scan], tmp_path / mask.format(patient))
+        for patient in ("P1", "P2")
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (["ct/P1.nii", "ct/P2.nii", "seg/P1.nii"], "No file in 'seg' is named after the scan 'ct/P2.nii'"),
+        (["ct/P1.nii", "seg/P1.nii", "seg/P1_mask.nii"], "Which is the tumour mask of ct/P1.nii"),
+        (["ct/P1/a.nii", "ct/P1/b.nii", "seg/P1.nii"], "Patient 'P1' has more than one scan"),
+        (["ct/a/P1.nii", "ct/b/P2.nii", "seg/a/P3.nii", "seg/b/P2.nii"], "Which is the tumour mask of ct/a/P1.nii"),
+        (["ct/P1/P2.nii", "seg/P1.nii"], "names more than one patient"),
+        (["ct/Q1.nii", "seg/Q1.nii"], "None of the scans in 'ct' is used"),
+        (["ct/P1.png", "seg/P1.nii"], "matches no scan"),
+        ({"ct/P1.nii": "a", "ct/P2.nii": "a", "seg/P1.nii": "b", "seg/P2.nii": "c"}, "are the same scan"),
+    ],
+)
+def test_what_is_unclear_is_refused(tmp_path, files, message):
+    with pytest.raises(StudyError, match=message):
+        plan(tmp_path, files, path="ct", masks="seg")
+
+
+def test_scans_that_are_left_out_need_no_mask(tmp_path):
+    files = ["ct/P1/early.nii", "ct/P1/late.nii", "ct/P2/early.nii", "ct/Q/early.nii", "seg/P1.nii"]
+    scans, unused = plan(tmp_path, files, path="ct", masks="seg", skip=["ct/P1/late.nii", "p2"])
+    assert [(each.label, each.mask.name) for each in scans] == [("ct/P1/early.nii", "P1.nii")]
+    assert [each.excluded_because for each in unused] == [
+        *["listed under `skip`"] * 2,
+        "patient is not in the clinical table",
+    ]
+    with pytest.raises(StudyError, match="there is no scan 'P9'"):
+        plan(tmp_path, files, path="ct", masks="seg", skip=["P9"])
+
+
+def test_a_table_of_samples_says_whose_they_are(tmp_path):
+    files = {name: name for name in for_each("ct/{}.nii.gz", "seg/{}.nii.gz", patients="ab")}
+    files["samples.csv"] = "image,patient\nA.nii.gz,P4\nb,p3\n"
+    scans, _ = plan(tmp_path, files, path="ct", masks="seg", samples="samples.csv")
+    assert {each.patient_id: each.mask.name for each in scans} == {"P4": "a.nii.gz", "P3": "b.nii.gz"}
+
+
+@pytest.mark.parametrize(
+    ("coordinates", "box"), [("LPS", ([10.5, -20, 100], [30, -5, 120])), ("ras", ([-30, 5, 100], [-10.5, 20, 120]))]
+)
+def test_boxes_are_put_in_the_scans_coordinates(tmp_path, coordinates, box):
+    files = {"ct/P1.nii": "a", "ct/P2.nii": "b", "boxes.csv": BOXES}
+    scans, _ = plan(tmp_path, files, {"lung": {}}, path="ct", boxes={"path": "boxes.csv", "coordinates": coordinates})
+    assert (scans[0].box, scans[0].radiomics) == (box, None)
+
+
+def test_only_what_a_change_touches_is_measured_again(tmp_path):
+    def folders(changed=None, **lung):
+        files = {name: name for name in for_each("ct/{}.nii", "seg/{}.nii")} | (changed or {})
+        scans, _ = plan(tmp_path, files, {"lung": lung}, path="ct", masks="seg")
+        return [folder for scan in scans for folder in (scan.radiomics, scan.lung)]
+
+    before = folders()
+    assert [folder in before for folder in folders({"seg/P1.nii": "redrawn"})] == [False, False, True, True]
+    assert [folder in before for folder in folders(encoder="resnet18")] == [True, False, True, False]
