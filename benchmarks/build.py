@@ -14,16 +14,16 @@ from warehouse.storage import remove
 ONCOMART = str(Path(sys.executable).with_name("oncomart"))
 
 
-def measure(*arguments: str) -> tuple[float, float]:
+def measure(*arguments: str, program: str = "oncomart", folder: Path | None = None) -> tuple[float, float]:
     """Seconds, and the peak resident gigabytes of the command and its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([ONCOMART, *arguments], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([Path(ONCOMART).with_name(program), *arguments], cwd=folder, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
         time.sleep(0.05)
     if process.returncode:
-        raise SystemExit(f"oncomart {arguments[0]} failed.")
+        raise SystemExit(f"{program} {arguments[0]} failed.")
     return time.perf_counter() - start, peak / 1e9
 
 

@@ -13,7 +13,8 @@ from tqdm import tqdm
 from warehouse.errors import StudyError
 from warehouse.study import Study
 
-_DBT = [sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()"]
+# dbt keeps most of what it makes, so collecting garbage often only costs time.
+_DBT = [sys.executable, "-P", "-c", "import gc; gc.set_threshold(100_000); from dbt.cli.main import cli; cli()"]
 _PROBLEMS = ("RunResultError", "RunResultFailure", "MainEncounteredError")
 
 
@@ -22,7 +23,7 @@ def dbt_build(study: Study, database: Path, arguments: Sequence[str]) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DBT_")}
     environment["ONCOMART_WAREHOUSE"] = database.relative_to(study.root).as_posix()
     options = ["--profiles-dir", ".", "--log-format", "json", "--no-use-colors", "--no-write-json"]
-    options += ["--log-path", ".oncomart/logs", "--target-path", ".oncomart/target"]
+    options += ["--log-path", ".oncomart/logs", "--log-level-file", "info", "--target-path", ".oncomart/target"]
     problems, other_output = [], []
     with (
         subprocess.Popen(

@@ -38,4 +38,4 @@ def open_table(path: Path, label: str, options: TableFile, expected: Sequence[st
 def bare_name(label: str) -> str:
     """A file's name without its folders and extensions. Either kind of slash separates folders."""
     name = label.replace("\\", "/").rpartition("/")[2]
-    return re.sub(r"(?<=.)(\.ome)?\.[a-z][a-z0-9]{1,6}$", "", name.removesuffix(".gz"), flags=re.IGNORECASE)
+    return re.sub(r"(?<=.)(\.ome)?\.[a-z][a-z0-9]{1,6}(\.gz)?$", "", name, flags=re.IGNORECASE)
