@@ -10,6 +10,7 @@ import pandas as pd
 
 from models_ml.plugin import Predictor
 from warehouse.config.section import Section
+from warehouse.config.tables import EXTRACTED
 from warehouse.config.tissue import Samples
 from warehouse.errors import StudyError
 from warehouse.readers.files import open_table
@@ -67,9 +68,10 @@ def new_sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str
     if expression and expression.signature and "features/immune" in inputs and "immune" not in files.features:
         if not files.expression:
             raise StudyError("This model needs the new patients' expression: --expression FILE.")
-        signature = _stated(expression.signature) | {"path": _in_study(study, expression.signature.path)}
         entry = _stated(expression, "gene_sets", "sheet") | {"path": _absolute(files.expression)}
-        sources["expression"] = entry | {"signature": signature}
+        for file in filter(None, [entry["signature"], entry["signature"].get("quantile_reference")]):
+            file["path"] = _in_study(study, file["path"])
+        sources["expression"] = entry
         made.add("features/immune")
     for kind, _, name in (each.partition("/") for each in sorted(inputs - made)):
         if kind not in ("features", "scores"):
@@ -80,7 +82,7 @@ def new_sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str
         if extractor := next((each for each in config.extractors if each.feature_set == name), None):
             sources["extractors"].append(extractor.model_dump(by_alias=True, exclude_none=True) | {"path": path})
         elif table := next((each for each in getattr(config, kind) if each.name == name), None):
-            sources[kind].append(_stated(table) | {"path": path})
+            sources[kind].append(_stated(table, *["patient"] * table.path.startswith(EXTRACTED)) | {"path": path})
         else:
             raise StudyError(f"study.yml no longer says how to read {name!r}. Restore its entry under `{kind}`.")
     return sources

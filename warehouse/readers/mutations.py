@@ -10,7 +10,8 @@ from warehouse.config.genes import MutationSource
 from warehouse.config.section import TableFile
 from warehouse.errors import StudyError, listing
 from warehouse.readers.files import open_table
-from warehouse.readers.gene_matrix import SYMBOL_HEADERS, read_gene_matrix, symbol
+from warehouse.readers.gene_matrix import SYMBOL_HEADERS, read_gene_matrix
+from warehouse.readers.gene_names import symbol
 from warehouse.readers.names import skeleton
 from warehouse.readers.table import Rows, Table
 

@@ -20,7 +20,7 @@ models:
       - {name: y_mm, description: "Towards the back."}
       - {name: z_mm, description: "Towards the head."}
       - {name: volume_ml, description: "Of a lobe or the tumour."}
-      - {name: is_approximate, description: "True for a lobe that was cut by proportions, not along its fissures."}
+      - {name: is_approximate, description: "True for a lobe cut by proportions, or a bronchus whose fork was not seen."}
 
   - name: lung_node_features
     description: One row a patient and node of their lung graph.
