@@ -10,6 +10,7 @@ import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 
+from warehouse.config.tissue import NucleusTables
 from warehouse.errors import StudyError, listing
 from warehouse.loading.images import describe_images, microns_per_unit
 from warehouse.loading.inventory import CellTable, Inventory
@@ -50,7 +51,8 @@ def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
         for table in progress(unread, "Reading cell tables"):
             _read(study, table, scratch)
     if study.config.cell_tables:
-        log.info("Cell tables: %d read, %d unchanged.", len(unread), len(tables) - len(unread))
+        own, new = (sum(not isinstance(table.source, NucleusTables) for table in each) for each in (tables, unread))
+        log.info("Cell tables: %d read, %d unchanged.", new, own - new)
 
     files = [read_json(folder / f"{table.key}.json") for table in tables]
     pairs = list(zip(tables, files, strict=True))
