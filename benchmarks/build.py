@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.cohort import median_seconds, paper_size_files
+from benchmarks.cohort import paper_size_files
+from benchmarks.timing import median_seconds
 from warehouse.storage import remove
 
 ONCOMART = str(Path(sys.executable).with_name("oncomart"))

@@ -1,9 +1,6 @@
-"""The simulated cohort that the benchmarks share, and how they time things."""
+"""The simulated cohort that the benchmarks share."""
 
-import statistics
 import tempfile
-import time
-from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from cli.demo.study import write_demo
@@ -25,14 +22,3 @@ def paper_size_study() -> Study:
     study = Study(paper_size_files())
     build(study)
     return study
-
-
-def median_seconds(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
-    """They take turns, after a round to warm up, so that a drifting machine affects all alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(rounds + 1):
-        for name, contender in contenders.items():
-            start = time.perf_counter()
-            contender()
-            seconds[name].append(time.perf_counter() - start)
-    return {name: statistics.median(times[1:]) for name, times in seconds.items()}

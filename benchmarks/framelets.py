@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from benchmarks.cohort import CELLS, median_seconds
+from benchmarks.cohort import CELLS
+from benchmarks.timing import median_seconds
 from cli.demo.tissue import arrange
 from warehouse.statistics.framelets import MAX_LEVELS, decompose, laplacian, reconstruct
 

@@ -7,8 +7,9 @@ import duckdb
 import numpy as np
 from scipy.spatial import cKDTree
 
-from benchmarks.cohort import median_seconds, paper_size_study
+from benchmarks.cohort import paper_size_study
 from benchmarks.sql_models import render
+from benchmarks.timing import median_seconds
 
 
 def main() -> None:

@@ -55,6 +55,9 @@ def explain(study: Study, model: str, endpoint: str | None, patient_ids: Sequenc
         write_both(study, stem, ranked, partial(drivers.drivers_figure, ranked))
     for patient, found in maps.items():
         title = f"{patient}: risk {found.risk:+.2f}, by a fit of {name} that never saw them"
+        if not found.cells["risk"].any():
+            log.info("%s has no map: the fit of %s that never saw them is an empty model.", patient, name)
+            continue
         log.info("%s.", title)
         if found.contributions is not None:
             for feature in found.contributions.abs().nlargest(5).index:

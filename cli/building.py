@@ -15,10 +15,10 @@ def build(study: Study) -> bool:
     try:
         has_changed = build_warehouse(study)
     except LoadRefused as refusal:
-        from jinja2 import Environment, PackageLoader, StrictUndefined
+        from cli.report.templates import render
 
-        templates = Environment(loader=PackageLoader("cli.report", "."), autoescape=True, undefined=StrictUndefined)
-        text = templates.get_template("refusal.html").render(
+        text = render(
+            "refusal.html",
             message=str(refusal),
             findings=refusal.findings,
             has_report=(study.report / "index.html").exists(),

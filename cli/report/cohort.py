@@ -58,7 +58,8 @@ def _clinical_factors(sources: Sources, evaluation: dict[str, str]) -> Part:
 def _labels(sources: Sources) -> Part:
     labels = sources.query("""
         select endpoint as "Endpoint",
-            format('{} ({:g} and {:g} months)', scheme, lower_months, upper_months) as "Labels",
+            format('{} ({:g}', scheme, lower_months)
+                || if(lower_months < upper_months, format(' and {:g}', upper_months), '') || ' months)' as "Labels",
             count(*) filter (label = 'short') as "Short",
             count(*) filter (label = 'medium') as "Medium",
             count(*) filter (label = 'long') as "Long",

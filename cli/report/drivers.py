@@ -9,6 +9,7 @@ from cli.report.page import Part, Section, Sources
 from cli.report.style import GRADE_COLOURS, GREY
 
 SHOWN = 12
+_LEAST_REACH = 0.2  # So that weights near zero do not fill the axis.
 ABLATION_CAPTION = (
     "Change in the held-out C-index when a marker's features are dropped, or when each image's cells are dealt to its "
     "places at random. Diamonds are means, dots are seeds, and lines are 95% intervals from resampling patients. "
@@ -63,7 +64,7 @@ def drivers_figure(drivers: pd.DataFrame) -> Figure:
     axes = figure.subplots()
     axes.barh(range(len(shown)), values, color=np.where(values > 0, GRADE_COLOURS["high"], GRADE_COLOURS["low"]))
     axes.axvline(0, color="black", linewidth=0.6)
-    reach = 1.1 * values.abs().max()
+    reach = max(1.1 * values.abs().max(), _LEAST_REACH)
     measure = "Log hazard ratio for one standard deviation" if has_weights else "Correlation with held-out risk"
     axes.set(xlim=(-reach, reach), xlabel=f"{measure}\n(left: more is better; right: more is worse)")
     axes.set_yticks(range(len(shown)), shown["feature"])

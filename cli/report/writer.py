@@ -8,7 +8,6 @@ from itertools import groupby
 from pathlib import Path
 
 import matplotlib
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cli import console, wording
 from cli.report import (
@@ -37,6 +36,7 @@ from cli.report import (
 )
 from cli.report.figures import draw_all
 from cli.report.page import Sources, cohort_label
+from cli.report.templates import render
 from warehouse.storage import read_json, remove, write_json
 from warehouse.study import Study
 
@@ -79,8 +79,8 @@ def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
             heading: [wording.verdict(result) for result in results]
             for heading, results in groupby(sources.results, cohort_label)
         }
-        templates = Environment(loader=PackageLoader("cli.report", "."), autoescape=True, undefined=StrictUndefined)
-        page = templates.get_template("page.html").render(
+        page = render(
+            "page.html",
             title=study.config.title or study.root.name,
             simulated=wording.SIMULATED if study.config.simulated else None,
             verdicts=verdicts,

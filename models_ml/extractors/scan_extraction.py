@@ -35,7 +35,7 @@ def extract_scans(study: Study) -> None:
             require_extra("ct", "Reading scans")
         try:
             if study.config.lung and (jobs := _lung_jobs(study, study.config.lung, scans)):
-                new = run_jobs(jobs, "Making lung graphs", "scans")
+                new = run_jobs(jobs, "Making lung graphs", "scans", uses_torch=True)
                 log.info("Lung graphs: %d made, %d unchanged. Check them in report/lungs.", new, len(scans) - new)
         finally:
             pictures = [(scan.patient_id, scan.lung / "check.jpg") for scan in scans if scan.lung]
