@@ -10,7 +10,7 @@ from warehouse.errors import StudyError, listing
 from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import SYMBOL_HEADERS, level_columns, read_block, with_row_names
 from warehouse.readers.gene_names import gene_key, symbols
-from warehouse.statistics.levels import HIGHEST_LOG, to_linear
+from warehouse.statistics.levels import HIGHEST_LOG, scale_of, to_linear
 
 MOST_CELL_TYPES, MOST_GENES = 200, 20_000
 
@@ -44,7 +44,8 @@ def read_signature(path: Path, source: Signature) -> pd.DataFrame:
             f"The levels in {label} are all below {HIGHEST_LOG}, so they may be logarithms. In study.yml, write "
             "`signature: {path: ..., scale: log2}`, or `linear`, `log10` or `ln`."
         )
-    levels = pd.DataFrame(to_linear(values, source.scale or "linear", label), keys, cell_types)
+    scale = scale_of(values.T, cell_types, label, source.scale or "linear")
+    levels = pd.DataFrame(to_linear(values, scale), keys, cell_types)
     levels = levels[~pd.util.hash_pandas_object(levels).duplicated().to_numpy()]
     for side in (levels.index, levels.columns):
         if side.has_duplicates:

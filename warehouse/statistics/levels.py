@@ -15,35 +15,38 @@ class UnclearScale(StudyError):
     pass
 
 
-def detect_scale(values: np.ndarray, samples: list[str], label: str) -> str:
-    """`linear` or `log2` for (samples, genes), by each sample's own highest level.
+def scale_of(values: np.ndarray, samples: list[str], label: str, stated: str | None) -> str:
+    """For (samples, genes): the stated scale, or else `linear` or `log2` by each sample's own highest level.
 
     Other samples can cause a refusal, but never change how one is read.
     """
     highest = np.fmax.reduce(values, axis=1)
     is_log, is_linear = (highest > 0) & (highest < HIGHEST_LOG), highest >= HIGHEST_LOG
-    advice = "State its `scale` in study.yml: `linear`, `log2`, `log10` or `ln`."
+    if stated in _BASES and is_linear.any():
+        raise UnclearScale(f"{label} has a level of {np.nanmax(values):g}, so its `scale` cannot be {stated}.")
+    if stated:
+        return stated
     if _is_centred(values):
         raise UnclearScale(
-            f"The genes of {label} are centred on zero, like z-scores or log ratios. Use the levels before centring."
+            f"The genes of {label} are centred on zero, like z-scores or log ratios. Use the levels before centring, "
+            "or state `scale` in study.yml if they are not centred."
         )
     if is_log.any() and is_linear.any():
         few, side = (is_log, "stay below") if is_log.sum() <= is_linear.sum() else (is_linear, "reach")
         raise UnclearScale(
             f"In {label}, only the levels of {listing(np.array(samples)[few], 3)} {side} {HIGHEST_LOG}, as if some "
-            f"samples were logarithms and others not. Put all on one scale. If they are: {advice}"
+            f"samples were logarithms and others not. Put all on one scale, or state `scale: linear` if they are."
         )
     if not (highest >= _HIGHEST_LOG10).any():
-        raise UnclearScale(f"The levels in {label} are all below {_HIGHEST_LOG10}, which is low for log2. {advice}")
+        raise UnclearScale(
+            f"The levels in {label} are all below {_HIGHEST_LOG10}, which is low for log2. "
+            "State its `scale` in study.yml: `linear`, `log2`, `log10` or `ln`."
+        )
     return "linear" if is_linear.any() else "log2"
 
 
-def to_linear(values: np.ndarray, scale: str, label: str) -> np.ndarray:
-    if scale == "linear":
-        return values
-    if (values >= HIGHEST_LOG).any():
-        raise UnclearScale(f"{label} has a level of {np.nanmax(values):g}, so its `scale` cannot be {scale}.")
-    return _BASES[scale] ** values
+def to_linear(values: np.ndarray, scale: str) -> np.ndarray:
+    return values if scale == "linear" else _BASES[scale] ** values
 
 
 def to_log2(values: np.ndarray, scale: str) -> np.ndarray:

@@ -15,7 +15,7 @@ from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import read_levels
 from warehouse.readers.gene_names import gene_key, is_date
 from warehouse.readers.signature import read_signature
-from warehouse.statistics.levels import detect_scale, to_linear
+from warehouse.statistics.levels import scale_of, to_linear
 
 log = logging.getLogger("oncomart")
 
@@ -82,9 +82,9 @@ def _linear_levels(root: Path, file: LevelsFile, settings: Signature, signature:
         )
     if dates := sorted(filter(is_date, names)):
         log.info("%s has dates for genes, and which genes they were cannot be told: %s.", file.path, listing(dates))
-    scale = file.scale or detect_scale(matrix.values, matrix.samples, file.path)
+    scale = scale_of(matrix.values, matrix.samples, file.path, file.scale)
     log.info("%s is read as %s levels%s.", file.path, scale, "" if file.scale else " (if not, state its `scale`)")
-    genes = pd.DataFrame(to_linear(matrix.values, scale, file.path).T, keys, matrix.samples)
+    genes = pd.DataFrame(to_linear(matrix.values, scale).T, keys, matrix.samples)
     return genes.groupby(level=0).max().T
 
 

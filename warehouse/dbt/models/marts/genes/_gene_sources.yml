@@ -9,3 +9,4 @@ sources:
       - {name: expression, description: "One row a patient, with a level for each of `genes`."}
       - {name: genes, description: One row a gene whose expression was measured.}
       - {name: gene_sets, description: One row a gene set.}
+      - {name: immune_fits, description: One row a sample whose immune fractions came with measures of fit.}

@@ -1,14 +1,10 @@
-import pandas as pd
-
+from warehouse.expression_marts import expression_levels
 from warehouse.marts import setting
 from warehouse.statistics.expression import gene_correlations
 
 
 def model(dbt, session):
     settings = dbt.ref("settings")
-    patients = dbt.source("raw", "expression").df()
-    genes = dbt.source("raw", "genes").order("position").df()["gene"]
-    levels = [pd.Series(each, dtype=float).to_numpy() for each in patients["levels"]]
-    expression = pd.DataFrame(levels, patients["patient_id"], genes)
+    expression = expression_levels(dbt.source("raw", "expression"), dbt.source("raw", "genes"))
     features = dbt.ref("int_chosen_features").df()
     return gene_correlations(features, expression, setting(settings, "top_genes"), setting(settings, "min_rho"))
