@@ -11,7 +11,7 @@ from radiomics import featureextractor, setVerbosity
 
 def main(image: str, mask: str, parameters: str, repeats: str) -> None:
     setVerbosity(logging.ERROR)
-    # The wavelets and resampling would otherwise be rounded to the type of the file.
+    # PyRadiomics would otherwise truncate the resampled values to the type of the file.
     scan, lesion = sitk.ReadImage(image, sitk.sitkFloat64), sitk.ReadImage(mask)
     extractor = featureextractor.RadiomicsFeatureExtractor(json.loads(parameters))
     times = []

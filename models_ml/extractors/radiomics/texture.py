@@ -25,7 +25,7 @@ class Region:
         counts = np.bincount(bins)
         levels = np.flatnonzero(counts)
         grey = np.zeros(self._padded.size, np.uint16)
-        grey[self._places] = np.cumsum(counts > 0)[bins]  # The matrices leave out the levels that do not occur.
+        grey[self._places] = np.cumsum(counts > 0)[bins]  # Pairs and runs leave out the levels that do not occur.
         rows = len(levels) + 1
 
         glcm, glrlm = [], []
@@ -36,22 +36,23 @@ class Region:
             if pairs[1:, 1:].any():
                 glcm.append(formulas.glcm(pairs[1:, 1:], levels))
             if has_runs:
-                glrlm.append(formulas.by_size("glrlm", *_entries(runs, levels)))
+                glrlm.append(formulas.by_size("glrlm", *_entries(runs[:, 1:], levels)))
 
         around = np.concatenate([self._steps, -self._steps])
-        alike, differences = np.zeros((28, rows), np.int32), np.zeros(rows)
+        grey[self._places] = bins  # A neighbourhood's mean is of the levels themselves.
+        alike, differences = np.zeros((28, len(counts)), np.int32), np.zeros(len(counts))
         counting.count_neighbours(grey, self._places, around, alike, differences)
 
         queue, zone_levels, zone_sizes = np.empty((3, len(bins) + 1), np.int64)
         zones = counting.find_zones(grey, self._places, around, queue, zone_levels, zone_sizes)
-        kinds, repeats = np.unique(zone_sizes[:zones] * rows + zone_levels[:zones], return_counts=True)
+        kinds, repeats = np.unique(zone_sizes[:zones] * len(counts) + zone_levels[:zones], return_counts=True)
 
         return {
             "glcm": _mean(glcm),
-            "gldm": formulas.by_size("gldm", *_entries(alike, levels)),
+            "gldm": formulas.by_size("gldm", *_entries(alike[:, levels], levels)),
             "glrlm": _mean(glrlm),
-            "glszm": formulas.by_size("glszm", levels[kinds % rows - 1], kinds // rows, repeats),
-            "ngtdm": formulas.ngtdm(levels, counts[levels], differences[1:]),
+            "glszm": formulas.by_size("glszm", kinds % len(counts), kinds // len(counts), repeats),
+            "ngtdm": formulas.ngtdm(levels, counts[levels], differences[levels]),
         }
 
     def _shares_a_line(self, direction: np.ndarray, step: int) -> bool:
@@ -64,7 +65,7 @@ class Region:
 
 def _entries(matrix: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     sizes, rows = np.nonzero(matrix)
-    return levels[rows - 1], sizes, matrix[sizes, rows]
+    return levels[rows], sizes, matrix[sizes, rows]
 
 
 def _mean(directions: Sequence[dict[str, float]]) -> dict[str, float]:
