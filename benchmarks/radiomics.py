@@ -7,6 +7,7 @@ DATA is the folder of public data. PEER_PYTHON has PyRadiomics, which needs a C 
     peer/bin/pip install --no-build-isolation pyradiomics==3.0.1
 
 Each side is timed from images in memory to features, at its best of a few runs, and the values are compared.
+PyRadiomics is given a margin of 10 voxels, which makes it quicker and its widest LoG less exact.
 """
 
 import json
@@ -30,9 +31,9 @@ CASES = {
 }
 
 
-def peer_parameters(settings: Radiomics) -> dict[str, Any]:
-    """The same settings in PyRadiomics' words. It needs 20 voxels of margin to filter as on the whole scan."""
-    setting = {"binWidth": settings.bin_width, "voxelArrayShift": int(settings.energy_shift_hu), "padDistance": 20}
+def peer_parameters(settings: Radiomics, margin: int) -> dict[str, Any]:
+    """The same settings in PyRadiomics' words. It crops to `margin` voxels around the lesion before it filters."""
+    setting = {"binWidth": settings.bin_width, "voxelArrayShift": int(settings.energy_shift_hu), "padDistance": margin}
     setting |= {"resampledPixelSpacing": settings.resample_mm, "resegmentRange": settings.window_hu}
     kinds = {"log": ("LoG", {"sigma": settings.log_sigmas_mm}), "wavelet": ("Wavelet", {})}
     return {
@@ -41,10 +42,12 @@ def peer_parameters(settings: Radiomics) -> dict[str, Any]:
     }
 
 
-def run_peer(python: str, image: Path, mask: Path, settings: Radiomics, repeats: int = 1) -> dict[str, Any]:
+def run_peer(
+    python: str, image: Path, mask: Path, settings: Radiomics, repeats: int = 1, margin: int = 10
+) -> dict[str, Any]:
     script = Path(__file__).with_name("radiomics_peer.py")
     # -I keeps this folder off its path, where this module would hide PyRadiomics' package of the same name.
-    command = [python, "-I", script, image, mask, json.dumps(peer_parameters(settings)), str(repeats)]
+    command = [python, "-I", script, image, mask, json.dumps(peer_parameters(settings, margin)), str(repeats)]
     return json.loads(subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout)
 
 
@@ -61,12 +64,13 @@ def main(data: str, python: str) -> None:
         peer = run_peer(python, image, mask, settings, repeats)
         if set(ours) != set(peer["features"]):
             raise SystemExit(f"The names differ: {sorted(set(ours) ^ set(peer['features']))}")
-        gaps = [abs(ours[key] - value) / max(abs(value), 1e-12) for key, value in peer["features"].items()]
+        gaps = {key: abs(ours[key] - value) / max(abs(value), 1e-12) for key, value in peer["features"].items()}
+        largest = np.max([gap for key, gap in gaps.items() if not key.startswith("log-")])
         (wall, cpu), (peer_wall, peer_cpu) = min(times), peer["seconds"]
         print(
             f"{name}, {len(ours):,} features. PyRadiomics: {peer_wall:.2f} s. oncomart: {wall:.2f} s, "
             f"{peer_wall / wall:.1f}x ({peer_cpu / cpu:.1f}x in CPU time). "
-            f"Relative difference: median {np.median(gaps):.0e}, largest {np.max(gaps):.0e}"
+            f"Relative difference: median {np.median(list(gaps.values())):.0e}, largest outside LoG {largest:.0e}"
         )
 
 

@@ -16,7 +16,7 @@ from models_ml.extractors.radiomics.texture import Region
 from warehouse.config.radiomics import Radiomics
 from warehouse.errors import StudyError
 
-MOST_BOX_VOXELS = 40_000_000
+MOST_BOX_VOXELS = 20_000_000
 MOST_LEVELS = 2048
 # Arithmetic leaves even tissue a hair above or below a bin's edge, which would look like texture.
 DECIMALS = 8

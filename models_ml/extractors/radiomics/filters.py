@@ -53,7 +53,10 @@ def _gaussian(matrix: np.ndarray, spacing_mm: float, sigma_mm: float, order: int
     """ITK's recursive Gaussian, or sigma squared times its second derivative, down each column."""
     image = sitk.GetImageFromArray(matrix)
     smoothed = sitk.RecursiveGaussian(image, sigma_mm / spacing_mm, normalizeAcrossScale=True, order=order, direction=1)
-    return sitk.GetArrayFromImage(smoothed)
+    weights = sitk.GetArrayFromImage(smoothed).astype(float)
+    # ITK rounds them to single precision. With exact sums, even tissue stays even.
+    weights[np.arange(len(weights)), np.abs(weights).argmax(axis=1)] += (order == 0) - weights.sum(axis=1)
+    return weights
 
 
 def _applied(voxels: np.ndarray, *matrices: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from warehouse.errors import StudyError, listing
 
 FRAME_OF_REFERENCE = "0020|0052"
 _CT_CLASSES = (pydicom.uid.CTImageStorage, pydicom.uid.EnhancedCTImageStorage)
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 _OTHER_SCANS = {"MR", "PT", "NM", "US"}
 _BROKEN = (
     OSError,
@@ -64,7 +65,16 @@ def parsing(path: Path) -> Iterator[None]:
         raise damaged(path) from None
 
 
-def frame_value(header: pydicom.Dataset, number: int, group: str, keyword: str) -> Any:
+def read_dicom(path: Path, *, pixels: bool = True) -> pydicom.Dataset:
+    """Call it within `parsing`. pydicom keeps whatever there is of a last value that was cut short."""
+    found = pydicom.dcmread(path, force=True, stop_before_pixels=not pixels)
+    last = found.get_item(max(found.keys()))
+    if last.is_raw and last.length != _UNDEFINED_LENGTH and len(last.value or b"") < last.length:
+        raise damaged(path)
+    return found
+
+
+def _frame_value(header: pydicom.Dataset, number: int, group: str, keyword: str) -> Any:
     """A multi-frame file keeps each value in a group, of the frame or of all frames."""
     own = header.get("PerFrameFunctionalGroupsSequence", [])[number : number + 1]
     for groups in (*own, *header.get("SharedFunctionalGroupsSequence", [])):
@@ -73,16 +83,16 @@ def frame_value(header: pydicom.Dataset, number: int, group: str, keyword: str) 
     return header.get(keyword)
 
 
-def frames_of(path: Path, header: pydicom.Dataset) -> list[Frame]:
+def _frames_of(path: Path, header: pydicom.Dataset) -> list[Frame]:
     frames = []
     for number in range(int(header.get("NumberOfFrames") or 1)):
-        position = frame_value(header, number, "PlanePositionSequence", "ImagePositionPatient")
-        cosines = frame_value(header, number, "PlaneOrientationSequence", "ImageOrientationPatient")
-        spacing = frame_value(header, number, "PixelMeasuresSequence", "PixelSpacing")
+        position = _frame_value(header, number, "PlanePositionSequence", "ImagePositionPatient")
+        cosines = _frame_value(header, number, "PlaneOrientationSequence", "ImageOrientationPatient")
+        spacing = _frame_value(header, number, "PixelMeasuresSequence", "PixelSpacing")
         if not (position and cosines and spacing):
             raise StudyError(f"{path.name} does not record its position, orientation or pixel size, or is cut short.")
-        slope = frame_value(header, number, "PixelValueTransformationSequence", "RescaleSlope")
-        intercept = frame_value(header, number, "PixelValueTransformationSequence", "RescaleIntercept")
+        slope = _frame_value(header, number, "PixelValueTransformationSequence", "RescaleSlope")
+        intercept = _frame_value(header, number, "PixelValueTransformationSequence", "RescaleIntercept")
         moves = np.array(cosines, float).reshape(2, 3).T * np.array(spacing, float)[::-1]
         place = np.array(position, float).reshape(3)
         frames.append(Frame(path, header, number, place, moves, float(slope or 1), float(intercept or 0)))
@@ -118,14 +128,14 @@ def _one_series(files: Sequence[Path]) -> list[Frame]:
     others = set()
     for path in files:
         with parsing(path):
-            header = pydicom.dcmread(path, force=True, stop_before_pixels=True)
+            header = read_dicom(path, pixels=False)
             kind = header.get("SOPClassUID") or header.file_meta.MediaStorageSOPClassUID
             others.add(str(header.get("Modality")))
             placed = "ImagePositionPatient" in header or "PerFrameFunctionalGroupsSequence" in header
             is_ct = kind in _CT_CLASSES or (placed and header.get("Modality") == "CT")
             if not is_ct or "LOCALIZER" in (header.get("ImageType") or ""):
                 continue
-            for frame in frames_of(path, header):
+            for frame in _frames_of(path, header):
                 if header.get("SamplesPerPixel", 1) != 1:
                     raise StudyError(f"{path.name} is a colour picture, not a CT slice in Hounsfield units.")
                 if not (header.Rows and header.Columns):
@@ -180,14 +190,14 @@ def _stacked(frames: list[Frame]) -> tuple[list[Frame], np.ndarray]:
 def _pixels(frame: Frame) -> np.ndarray:
     """The stored values of the frame's whole file: frame, row, column."""
     with parsing(frame.path):
-        whole = pydicom.dcmread(frame.path, force=True)
+        whole = read_dicom(frame.path)
         syntax = whole.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian).value
         if not whole.PixelData:
             raise damaged(frame.path)
-        if not syntax.is_compressed:
+        if not syntax.is_compressed or whole.PhotometricInterpretation == "MONOCHROME1":  # ITK would invert the latter.
             return whole.pixel_array.reshape(-1, whole.Rows, whole.Columns)
     with reading(frame.path):  # ITK has the JPEG decoders that pydicom lacks. It also rescales, which is undone.
         units = sitk.GetArrayFromImage(sitk.ReadImage(str(frame.path), sitk.sitkFloat64, "GDCMImageIO"))
     with parsing(frame.path):
-        first = frames_of(frame.path, whole)[0]
+        first = _frames_of(frame.path, whole)[0]
         return np.rint((units.reshape(-1, whole.Rows, whole.Columns) - first.intercept) / first.slope)

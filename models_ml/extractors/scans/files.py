@@ -4,6 +4,7 @@ import gzip
 import math
 import os
 import re
+import struct
 import sys
 import threading
 import zlib
@@ -28,7 +29,9 @@ READERS = {
 TILTED = "Correct the gantry tilt first, for example with dcm2niix, and draw or resample the mask on the result."
 _STREAMS = threading.Lock()
 _NIFTI_MM = {1: 1000, 3: 0.001}
-_NIFTI_FLOATS = {"16": "f4", "64": "f8"}
+_NIFTI_HEADER_BYTES = 348
+_NIFTI_TYPES = {"2": "u1", "4": "i2", "8": "i4", "16": "f4", "64": "f8"}
+_NIFTI_TYPES |= {"256": "i1", "512": "u2", "768": "u4", "1024": "i8", "1280": "u8"}
 
 
 def is_volume_file(path: Path) -> bool:
@@ -36,11 +39,7 @@ def is_volume_file(path: Path) -> bool:
 
 
 def damaged(path: Path) -> StudyError:
-    return StudyError(f"{path.name} is damaged or cut short. Copy or export it again.")
-
-
-def not_finite(path: Path) -> StudyError:
-    return StudyError(f"{path.name} has voxels that are NaN or infinite. Give them a value, such as that of air.")
+    return StudyError(f"{path.name} is damaged or cut short, or in a format that is not read. Export it again.")
 
 
 @contextmanager
@@ -71,30 +70,39 @@ def read_volume(path: Path) -> sitk.Image:
     if not is_volume_file(path):
         raise StudyError(f"{path.name} is not DICOM, and its name does not end in {', '.join(READERS)}.")
     reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
     reader.SetImageIO(next(name for ending, name in READERS.items() if path.name.lower().endswith(ending)))
     with reading(path):
+        reader.SetFileName(str(path))
         reader.ReadImageInformation()
     size = reader.GetSize()
     if len(size) < 3 or math.prod(size[3:]) > 1:
         raise StudyError(f"{path.name} is {len(size)}D ({by(size)}). Save one 3D volume, of one phase.")
     check_size(path.name, size, reader.GetSpacing()[:3])
+    header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
     if reader.GetImageIO() == "NiftiImageIO":
-        header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+        if reader.GetNumberOfComponents() > 1 or header["datatype"] not in _NIFTI_TYPES:
+            raise StudyError(f"{path.name} has several values a voxel, such as colours or phases. Save it with one.")
         _check_nifti_place(path, header, reader)
-        _check_nifti_voxels(path, header)
+        image = sitk.GetImageFromArray(_nifti_voxels(path, _NIFTI_TYPES[header["datatype"]], size[:3]), isVector=False)
+        image.SetOrigin(reader.GetOrigin()[:3])
+        image.SetSpacing(reader.GetSpacing()[:3])
+        image.SetDirection(_direction(reader).ravel().tolist())
     else:
         _check_spacing_stated(path)
-    with reading(path):
-        image = reader.Execute()
-    if len(size) > 3:
-        image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
+        with reading(path):
+            image = reader.Execute()
+        if len(size) > 3:
+            image = image[(slice(None),) * 3 + (0,) * (len(size) - 3)]
     if not is_square(np.reshape(image.GetDirection(), (3, 3))):
         raise _sheared(path)
     voxels = sitk.GetArrayViewFromImage(image)
     if not np.isfinite([voxels.min(), voxels.max()]).all():
-        raise not_finite(path)
+        raise StudyError(f"{path.name} has voxels that are NaN or infinite. Give them a value, such as that of air.")
     return image
+
+
+def _direction(reader: sitk.ImageFileReader) -> np.ndarray:
+    return np.reshape(reader.GetDirection(), (reader.GetDimension(), -1))[:3, :3]
 
 
 def _sheared(path: Path) -> StudyError:
@@ -122,7 +130,7 @@ def _check_nifti_place(path: Path, header: dict[str, str], reader: sitk.ImageFil
     sform *= _NIFTI_MM.get(int(header["xyzt_units"]) & 7, 1)
     if sform[:, :3].any(axis=0).all() and not is_square(sform[:, :3]):
         raise _sheared(path)
-    axes = np.reshape(reader.GetDirection(), (reader.GetDimension(), -1))[:3, :3] * reader.GetSpacing()[:3]
+    axes = _direction(reader) * reader.GetSpacing()[:3]
     if not (np.allclose(sform[:, :3], axes, atol=0.005) and np.allclose(sform[:, 3], reader.GetOrigin()[:3], atol=0.1)):
         raise StudyError(
             f"the header of {path.name} contradicts itself: its sform places the voxels in one way, and its qform or "
@@ -130,20 +138,19 @@ def _check_nifti_place(path: Path, header: dict[str, str], reader: sitk.ImageFil
         )
 
 
-def _check_nifti_voxels(path: Path, header: dict[str, str]) -> None:
-    """ITK would pad a short file, and turn NaN into 0, which is water."""
-    missing = math.prod(int(header[f"dim[{axis + 1}]"]) for axis in range(int(header["dim[0]"])))
-    missing *= int(header["bitpix"]) // 8
-    floats = _NIFTI_FLOATS.get(header["datatype"])
+def _nifti_voxels(path: Path, kind: str, size: tuple[int, ...]) -> np.ndarray:
+    """ITK would pad a short file, turn NaN into 0, which is water, and read a.nii for a.nii.gz if both are there."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            order = ">" if file.read(int(float(header["vox_offset"])))[:1] == b"\0" else "<"
-            while missing and (block := file.read(min(missing, 1 << 22))):
-                missing -= len(block)
-                if floats and not np.isfinite(np.frombuffer(block, order + floats)).all():
-                    raise not_finite(path)
+            header = file.read(_NIFTI_HEADER_BYTES)
+            order = "<" if header[0] else ">"
+            offset, slope, intercept = struct.unpack_from(f"{order}3f", header, 108)
+            file.seek(max(int(offset), _NIFTI_HEADER_BYTES + 4))
+            stored = np.frombuffer(file.read(math.prod(size) * int(kind[1])), order + kind).reshape(size[::-1])
             file.read(1)  # gzip checks its checksum on reaching the end.
     except (OSError, EOFError, ValueError, zlib.error):
         raise damaged(path) from None
-    if missing:
-        raise damaged(path)
+    voxels = stored.astype(kind, copy=False)
+    if not (slope and math.isfinite(slope)) or (slope, intercept) == (1, 0):
+        return voxels
+    return voxels.astype(np.result_type(kind, np.float32)) * slope + intercept

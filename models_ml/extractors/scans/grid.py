@@ -9,6 +9,8 @@ import SimpleITK as sitk
 from warehouse.errors import StudyError
 
 MOST_VOXELS = 600_000_000
+MOST_ALONG = 4096
+LONGEST_MM = 3000
 SPACING_MM = (0.05, 20)
 # Added to positions before rounding, so that a tie falls to the same side of the patient whatever a file's axes are.
 NUDGE_MM = np.array([0.00011, 0.00017, 0.00029])
@@ -40,13 +42,17 @@ def is_square(axes: np.ndarray) -> bool:
 
 
 def check_size(name: str, size: Sequence[int], spacing: Sequence[float]) -> None:
-    if math.prod(size) > MOST_VOXELS:
-        raise StudyError(f"{name} has {by(size)} voxels, and the limit is {MOST_VOXELS:,}. Crop it.")
+    if math.prod(size) > MOST_VOXELS or max(size) > MOST_ALONG:
+        raise StudyError(
+            f"{name} has {by(size)} voxels, and the limit is {MOST_VOXELS:,}, with {MOST_ALONG:,} on a side. Crop it."
+        )
     if not all(SPACING_MM[0] <= step <= SPACING_MM[1] for step in spacing):
         raise StudyError(
             f"{name} has voxels of {by(spacing)} mm, where a CT's are {SPACING_MM[0]} to {SPACING_MM[1]} mm. "
             "Its header may be in another unit."
         )
+    if (length := max(count * step for count, step in zip(size, spacing, strict=False))) > LONGEST_MM:
+        raise StudyError(f"{name} is {length / 1000:.3g} metres long. Its header may be in another unit.")
 
 
 def check_inside(name: str, scan: sitk.Image, points_mm: np.ndarray) -> None:

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pydicom
 import SimpleITK as sitk
 
 from models_ml.extractors.scans import contours
-from models_ml.extractors.scans.dicom import FRAME_OF_REFERENCE, is_dicom, parsing
+from models_ml.extractors.scans.dicom import FRAME_OF_REFERENCE, is_dicom, parsing, read_dicom
 from models_ml.extractors.scans.files import read_volume
 from models_ml.extractors.scans.grid import NUDGE_MM, check_inside, indices, on_grid_of, positions, steps
 from warehouse.errors import StudyError, listing
@@ -87,7 +86,7 @@ def _folded(label: str) -> str:
 def _from_dicom(path: Path, scan: sitk.Image, labels: Sequence[str]) -> sitk.Image:
     name = f"the mask {path.name}"
     with parsing(path):
-        header = pydicom.dcmread(path, force=True)
+        header = read_dicom(path)
         if header.Modality != "RTSTRUCT":
             raise StudyError(
                 f"{name} is DICOM of the kind {header.Modality}. Give an RTSTRUCT, or convert it to NIfTI or NRRD."
@@ -112,6 +111,8 @@ def _from_label_image(path: Path, scan: sitk.Image, labels: Sequence[str]) -> si
     found = [(layer, value) for layer, voxels in enumerate(layers) for value in np.unique(voxels[voxels > 0]).tolist()]
     if len(found) > MOST_LABELS:
         raise StudyError(f"the mask {path.name} has {len(found):,} different values, so it is a scan, not a mask.")
+    if len(layers) > 1 and any(_folded(label).isdigit() and label not in names.values() for label in labels):
+        raise StudyError(f"the layers of {path.name} reuse label values, so give `mask_labels` by name.")
     inside = np.zeros(layers.shape[1:], bool)
     for index in _chosen(path, [[names.get(region, str(region[1])), str(region[1])] for region in found], labels):
         inside |= layers[found[index][0]] == found[index][1]
