@@ -45,12 +45,12 @@ def upright(image: sitk.Image) -> tuple[np.ndarray, list[float]]:
     """A view of the voxels, which lives as long as the image does, with the spacing of each axis."""
     towards = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())[::-1]
     order = [next(axis for axis, letter in enumerate(towards) if letter in pair) for pair in ("SI", "PA", "LR")]
-    voxels = np.flip(sitk.GetArrayViewFromImage(image), [axis for axis in range(3) if towards[axis] in "IAR"])
+    voxels = np.flip(sitk.GetArrayViewFromImage(image), tuple(axis for axis in range(3) if towards[axis] in "IAR"))
     return voxels.transpose(order), [image.GetSpacing()[2 - axis] for axis in order]
 
 
 def bounds(inside: np.ndarray) -> tuple[slice, ...]:
     """The smallest box around a region that is not empty."""
-    shadow = inside.any(axis=0)
+    shadow = inside.max(axis=0)
     used = [np.flatnonzero(line) for line in (inside.any(axis=(1, 2)), shadow.any(axis=1), shadow.any(axis=0))]
     return tuple(slice(line[0], line[-1] + 1) for line in used)

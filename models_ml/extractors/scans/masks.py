@@ -148,7 +148,7 @@ def _label_image(path: Path, scan: sitk.Image) -> tuple[sitk.Image, np.ndarray]:
 
 def _segment_names(image: sitk.Image) -> dict[tuple[int, int], str]:
     """3D Slicer's names, by layer and label value."""
-    header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    header: dict[str, str] = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
     return {
         (int(header.get(f"Segment{n}_Layer", n)), int(header.get(f"Segment{n}_LabelValue", 1))): header[key]
         for key in header
