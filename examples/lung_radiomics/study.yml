@@ -13,7 +13,7 @@ features:
   - name: radiomics
     path: ../data/omics/nsclc_radiomics_lung1/pyradiomics_features.parquet
     patient: PatientID
-    columns: [original_*, wavelet-*, log-*]
+    columns: [original_*, wavelet-*]
 labels: {horizon: 60}
 validation: {folds: 8}  # 75% to train, 12.5% to validate and 12.5% to test
 models:
