@@ -4,7 +4,7 @@ import mmap
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -31,10 +31,17 @@ class ScratchFile:
         start = self._file.tell()
         return slice(start, start + self._file.write(values))
 
-    def mapped(self) -> mmap.mmap:
-        """Close it soon: until then, each page that was read counts as this process's memory."""
+    def mapped(self, wanted: Iterable[tuple[int, int]] = ()) -> mmap.mmap:
+        """Close it soon: until then, each page that was read counts as this process's memory.
+
+        The disk is asked for the `wanted` starts and stops all at once, and is not left to guess by reading ahead.
+        """
         self._file.flush()
-        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+        for start, stop in wanted if hasattr(mapped, "madvise") else ():
+            page = start - start % mmap.PAGESIZE
+            mapped.madvise(mmap.MADV_WILLNEED, page, stop - page)
+        return mapped
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         path = Path(f"/proc/{os.getpid()}/fd/{self._file.fileno()}")

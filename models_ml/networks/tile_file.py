@@ -21,10 +21,11 @@ class TileFile(TileSource):
             arrays = [each.contiguous().numpy() for each in _stored(part)]
             self._layout = [(array.shape[2:], array.dtype) for array in arrays]
             counts = torch.stack([part.sizes, (part.edge_weights > 0).sum(1)], dim=1).tolist()
-            starts = [self._file.append(b"".join(_unpadded(arrays, *each))).start for each in enumerate(counts)]
-            records.append(np.column_stack([starts, counts]))
+            places = [self._file.append(b"".join(_unpadded(arrays, *each))) for each in enumerate(counts)]
+            records.append(np.column_stack([[(place.start, place.stop) for place in places], counts]))
         self._records = np.concatenate(records)
-        self.sizes = torch.tensor(self._records[:, 1])
+        """Each tile's start and stop in the file, and its cells and edges."""
+        self.sizes = torch.tensor(self._records[:, 2])
 
     @property
     def folder(self) -> Path | None:
@@ -32,13 +33,13 @@ class TileFile(TileSource):
 
     def read(self, index: Tensor) -> Tiles:
         records = self._records[index.numpy()]
-        lengths = (self.cells,) * 2 + (records[:, 2].max(),) * 2
+        lengths = (self.cells,) * 2 + (records[:, 3].max(),) * 2
         arrays = [
             np.zeros((len(index), length, *shape), dtype)
             for length, (shape, dtype) in zip(lengths, self._layout, strict=True)
         ]
-        with self._file.mapped() as mapped, memoryview(mapped) as content:
-            for row, (start, *counts) in enumerate(records.tolist()):
+        with self._file.mapped(records[:, :2].tolist()) as mapped, memoryview(mapped) as content:
+            for row, (start, _, *counts) in enumerate(records.tolist()):
                 for values in _unpadded(arrays, row, counts):
                     if size := values.nbytes:
                         values.data.cast("B")[:] = content[start : start + size]
