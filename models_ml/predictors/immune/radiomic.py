@@ -29,7 +29,7 @@ class RadiomicSettings(CellTypeSearch):
     features: Many[str] = Field(["radiomics"], description="the sets in patient_features that the SVM reads")
     fractions: Many[str] = Field(["immune"], min_length=1, description="the sets that its ImmunoScore is learnt from")
     top_features: int = Field(100, ge=1, le=1000, description="how many of Relief's best features are kept")
-    neighbours: int = Field(10, ge=1, le=1000, description="of each class, that Relief compares a patient with")
+    neighbours: int = Field(40, ge=1, le=1000, description="of each class, that Relief compares a patient with")
     selection_folds: int = Field(5, ge=3, le=20, description="of the cross-validation that chooses how many to use")
     kernel: Annotated[Literal["linear", "rbf"], AnyCase] = Field("linear", description="of the SVM")
     cost: Positive = Field(1.0, le=100, description="of a patient inside the SVM's margin")
@@ -95,7 +95,7 @@ class RadiomicImmunoScore(TablePredictor[RadiomicSettings]):
     """An SVM on the radiomic features that Relief ranks best, trained to tell a high ImmunoScore from a low one."""
 
     Settings = RadiomicSettings
-    space: ClassVar[Mapping[str, str]] = {"cost": "log 0.03..30", "neighbours": "log 3..50", "kernel": "[linear, rbf]"}
+    space: ClassVar[Mapping[str, str]] = {"cost": "log 0.03..30", "neighbours": "log 5..80", "kernel": "[linear, rbf]"}
 
     @cached_property
     def _immunoscore(self) -> ImmunoScore:
