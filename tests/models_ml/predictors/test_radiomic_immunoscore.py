@@ -200,3 +200,8 @@ def test_new_patients_of_a_nomogram_of_the_tuned_score_need_no_fractions():
     nomogram = choose("nomogram", {"scores": [part], "covariates": []}).predictor
     assert list(nomogram.inputs) == ["stage", "features/radiomics", "features/immune"]
     assert list(nomogram.inputs_to_predict) == ["stage", "features/radiomics"]
+
+
+def test_a_study_with_no_external_patients_gets_a_final_model(cohort):
+    final = runner(replace(cohort, external_ids=cohort.external_ids[:0]), **QUICK).finalise([])
+    assert set(final.details["kind"]) == {"coefficient", "deviance", "chosen_penalty", "relief", "auc", "chosen_count"}
