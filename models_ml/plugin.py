@@ -16,7 +16,9 @@ from warehouse.config.section import Section
 class Settings(Section):
     """What every model takes. A plugin adds its own settings in a subclass."""
 
-    first_fold_only: bool = Field(False, description="run only the first fold, which is a single 64/16/20 split")
+    first_fold_only: bool = Field(
+        False, description="run only the first fold, which of five is a single 64/16/20 split"
+    )
 
 
 @dataclass(frozen=True)
