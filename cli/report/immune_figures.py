@@ -32,7 +32,7 @@ def composition(rows: pd.DataFrame, order: list[str]) -> Figure:
 
 
 def by_group(rows: pd.DataFrame, tested: pd.DataFrame) -> Figure:
-    figure = Figure((8.6, 1.1 + 0.27 * len(tested)))
+    figure = _figure(1.1 + 0.27 * len(tested))
     axes, text = figure.subplots(1, 2, sharey=True, width_ratios=[3.2, 1])
     for group, offset in (("high", -0.19), ("low", 0.19)):
         own = rows[rows["risk_group"] == group].groupby("cell_type")["fraction"]
@@ -53,7 +53,7 @@ def by_group(rows: pd.DataFrame, tested: pd.DataFrame) -> Figure:
 
 
 def checkpoints(rows: pd.DataFrame) -> Figure:
-    figure = Figure((8.6, 0.9 + 0.22 * len(rows)))
+    figure = _figure(0.9 + 0.22 * len(rows))
     axes, text = figure.subplots(1, 2, sharey=True, width_ratios=[1.3, 1])
     axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
     interval_plot(axes, rows[["r", "r_low", "r_high"]], COLOURS[0])
@@ -87,6 +87,13 @@ def volcano(rows: pd.DataFrame, most_q: float, least_change: float) -> Figure:
             place = {"ha": "left" if side > 0 else "right", "va": "center", "size": 7, "arrowprops": line}
             axes.annotate(gene.gene[:14], (gene.x, gene.y), (side * reach * 0.78, max(height, 0)), **place)
     figure.legend(loc="outside upper center", ncols=3, markerscale=1.8, handletextpad=0.1)
+    return figure
+
+
+def _figure(height_inches: float) -> Figure:
+    """With a margin, as long labels are a little wider when they are saved than when they are laid out."""
+    figure = Figure((8.6, height_inches))
+    figure.set_layout_engine("constrained", w_pad=0.15)
     return figure
 
 

@@ -111,5 +111,8 @@ def _describes_genes(table: Table, column: str) -> bool:
 
 
 def _is_text(table: Table, column: str) -> bool:
-    numbers, others = count_numbers(table.sample(column))
+    values = table.sample(column)
+    if all(value.replace(".", "", 1).isdigit() for value in values):  # Far quicker, and usually so.
+        return False
+    numbers, others = count_numbers(values)
     return others > numbers

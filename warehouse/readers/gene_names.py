@@ -18,8 +18,9 @@ _DATES = [
         r"(?P<month>\d\d?)(?P<either_order>[-/.])(?P<day>\d\d?)[-/.](?P<year>\d\d|\d{4})(?: 0?0:00.*)?",
     )
 ]
+_MAYBE_DATE = re.compile(rf"\d|{_MONTH}[-/ ]", re.IGNORECASE)  # A quick first test.
 _SERIAL_START, _SERIALS = date(1899, 12, 30), range(36_526, 55_000)
-_RENAMED = re.compile(r"^(SEPT|MARCH)(?:IN|F)(?=\d+$)")
+_OTHER_NAME = re.compile(r"(SEPT|MARCH)(?:IN|F)(\d+)|(ENS[A-Z]*G\d+)\.\d+")
 
 
 def symbol(name: str | None) -> str | None:
@@ -36,7 +37,7 @@ def symbols(names: Sequence[str | None]) -> list[str | None]:
 
 
 def is_date(name: str) -> bool:
-    return any(pattern.fullmatch(name) for pattern in _DATES)
+    return bool(_as_date(name))
 
 
 def gene_key(name: str) -> str:
@@ -45,17 +46,23 @@ def gene_key(name: str) -> str:
     It ignores letter case, R's dots for hyphens, an Ensembl ID's version, and the new names (SEPTIN2, MARCHF3) of the
     genes that were renamed because of spreadsheets.
     """
-    name = re.sub(r"^(ENS[A-Z]*G\d+)\.\d+$", r"\1", name.upper())
-    return _RENAMED.sub(r"\1", name).replace(".", "-")
+    name = name.upper()
+    if found := _OTHER_NAME.fullmatch(name):
+        name = "".join(filter(None, found.groups()))
+    return name.replace(".", "-")
 
 
 def _from_serial(name: str) -> str:
     return str(_SERIAL_START + timedelta(int(name))) if int(name) in _SERIALS else name
 
 
+def _as_date(name: str) -> re.Match[str] | None:
+    return _MAYBE_DATE.match(name) and next(filter(None, (pattern.fullmatch(name) for pattern in _DATES)), None)
+
+
 def _restored(name: str) -> str | None:
     """The one gene that a spreadsheet would have turned into this date, if there is only one."""
-    found = next(filter(None, (pattern.fullmatch(name) for pattern in _DATES)), None)
+    found = _as_date(name)
     if not found:
         return None
     parts = found.groupdict()
