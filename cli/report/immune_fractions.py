@@ -133,5 +133,8 @@ def _differences(sources: Sources, name: str, rows: pd.DataFrame, settings: Expr
         shown = pd.DataFrame({"Gene": top["gene"], "log2 fold change": numbers(top["log_fold_change"])})
         shown = shown.assign(**{"t": numbers(top["t"], 1), "Adjusted p": p_values(top["q"])})
         yield sources.grid(
-            f"differing genes {name}", f"The first {len(top)} of the {len(found):,} genes that differ, by p.", found, shown
+            f"differing genes {name}",
+            f"The first {len(top)} of the {len(found):,} genes that differ, by p.",
+            found,
+            shown,
         )

@@ -59,7 +59,7 @@ def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) ->
                 f"{other.source.path} and {table.source.path} are both {table.source.name!r}, but only one has "
                 f"{listing(differing)}. List the columns that they share under `columns:` in study.yml."
             )
-        if (table.kind, table.source.name) == ("features", IMMUNE) and _differ_in_total(table, other):
+        if _differ_in_total(table, other):
             raise StudyError(
                 f"A patient's fractions sum to 1 in only one of {other.source.path} and {table.source.path}, so they "
                 "cannot be one feature set. Estimate both in the same way: relative or absolute."
@@ -69,7 +69,7 @@ def load_patient_tables(config: Config, inventory: Inventory, roster: Roster) ->
 
 def _differ_in_total(*tables: LoadedTable) -> bool:
     """Whether one has fractions that sum to 1, and another clearly does not, even allowing for rounding."""
-    errors = [(table.read.values.sum(axis="columns", min_count=1) - 1).abs() for table in tables]
+    errors = [(table.read.totals - 1).abs() for table in tables]
     return any(each.max() < 0.01 for each in errors) and any(each.median() > 0.05 for each in errors)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,9 +11,8 @@ from warehouse.config.tables import FeatureSource
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.readers.cell_types import CELL_WORD, LM22, cell_key, method_name, split_method
 from warehouse.readers.files import open_table
-from warehouse.readers.gene_matrix import ROW_NAMES, read_block, with_row_names
+from warehouse.readers.gene_matrix import ROW_NAMES, is_text, read_block, with_row_names
 from warehouse.readers.names import fold, skeleton
-from warehouse.readers.numbers import count_numbers
 from warehouse.readers.patient_values import PatientValues, read_values, why_unused
 from warehouse.readers.table import Table
 
@@ -36,11 +34,12 @@ def read_fractions(
 ) -> PatientValues:
     with open_table(path, source.path, source, [source.patient] if source.patient else []) as table:
         table = with_row_names(table)
-        is_transposed = _is_transposed(table, is_patient)
-        key = table.column(source.patient) if source.patient and not is_transposed else _key(table)
+        key, is_transposed = _layout(table, source, is_patient)
         others = [column for column in table.columns if column not in (key, ROW_NAMES)]
         if is_transposed:
-            whole = _read_transposed(table, key, others)
+            whole = _read_transposed(
+                table, key, [each for each in others if is_patient(each) or not is_text(table, each)]
+            )
             others = list(whole.values)
         names, unused = _of_one_method(others, source)
         fit = {header: _FIT[skeleton(name)] for header, name in names.items() if skeleton(name) in _FIT}
@@ -48,11 +47,12 @@ def read_fractions(
         unused |= dict.fromkeys(sums, "is a sum of cell types")
         names = {header: name for header, name in names.items() if header not in [*fit, *sums]}
         names, swapped = _standard_names(names)
+        lm22 = [header for header, name in names.items() if name in LM22] if set(LM22) <= set(names.values()) else []
 
         if source.columns is not None:
             chosen, unused = _requested(names, source), {}
-        elif set(LM22) <= set(names.values()):
-            chosen = [header for header, name in names.items() if name in LM22]
+        elif lm22:
+            chosen = lm22
             unused |= {header: "is not one of LM22's cell types" for header in names if header not in chosen}
         else:
             clinical = set(map(skeleton, clinical_columns))
@@ -61,7 +61,7 @@ def read_fractions(
             unused |= {header: reason for header, reason in reasons.items() if reason}
         if not chosen:
             raise StudyError(f"{source.path} has no column that looks like a cell type. State `columns:` in study.yml.")
-        read = whole if is_transposed else read_values(table, key, [*chosen, *fit], {})
+        read = whole if is_transposed else read_values(table, key, list(dict.fromkeys([*chosen, *lm22, *fit])), {})
 
     keys = pd.Index([cell_key(names[header]) for header in chosen])
     if keys.has_duplicates:
@@ -70,31 +70,45 @@ def read_fractions(
     for header in sorted(swapped.intersection(chosen)):
         unused[header] = f"is read as {names[header]}, as TIMER2 and older immunedeconv swap the two mast cell types"
     values = read.values[chosen].rename(columns=names)
-    if (totals := values.sum(axis="columns", min_count=1).dropna()).size and totals.between(99, 101).all():
-        values = values / 100
+    totals = read.values[lm22 or chosen].sum(axis="columns", skipna=False).dropna()
+    if len(totals) and totals.between(99, 101).all():
+        values, totals = values / 100, totals / 100
     fits = pd.DataFrame({name: read.values[header] for header, name in fit.items()}, values.index)
-    return replace(read, values=values, unused=unused, fits=fits.replace({"p_value": {_NO_PERMUTATIONS: float("nan")}}))
+    fits = fits.replace({"p_value": {_NO_PERMUTATIONS: float("nan")}})
+    return PatientValues(read.patients, values, unused, fits, totals)
 
 
-def _is_transposed(table: Table, is_patient: Callable[[str], bool]) -> bool:
-    """Whether the header has more of the study's patients than the first column, or else fewer cell types."""
-    across, down = table.columns[1:], table.sample(_key(table))
-    if any(map(is_patient, across)):
-        return sum(map(is_patient, across)) > sum(map(is_patient, down))
-    return _cell_share(down) > max(0.5, _cell_share(across)) and not any(map(is_patient, down))
+def _layout(table: Table, source: FeatureSource, is_patient: Callable[[str], bool]) -> tuple[str, bool]:
+    """The column that names the rows, and whether these are cell types rather than patients."""
+    first, *others = table.columns
+    stated = source.patient and table.find(source.patient)
+    if stated and any(map(is_patient, table.sample(stated))):
+        return stated, False
+    texts = [column for column in table.columns if is_text(table, column)]
+    named = max(texts, key=lambda column: sum(map(is_patient, table.sample(column))), default=first)
+    typed = max(texts, key=lambda column: _cell_share(table.sample(column)), default=first)
+    across, down = sum(map(is_patient, others)), sum(map(is_patient, table.sample(named)))
+    if across > down or (not down and _cell_share(table.sample(typed)) > max(0.5, _cell_share(others))):
+        return typed, True
+    if source.patient:
+        return table.column(source.patient), False
+    if down and texts:
+        return named, False
+    # R and pandas write row numbers before the IDs, and patients may be numbered too.
+    numbers = table.sample(first)
+    if first == ROW_NAMES and any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1)):
+        if others and is_text(table, others[0]):
+            return others[0], False
+        if others and all(map(str.isdigit, table.sample(others[0]))):
+            raise StudyError(
+                f"The patients of {table.label} could be in its first column, or in {others[0]!r}. State `patient` in "
+                f"study.yml; the first is called {ROW_NAMES!r}."
+            )
+    return first, False
 
 
 def _cell_share(names: list[str]) -> float:
     return sum(bool(CELL_WORD.search(name)) for name in names) / max(len(names), 1)
-
-
-def _key(table: Table) -> str:
-    """The first column, unless that only holds the row numbers that R and pandas write before the names."""
-    first, *others = table.columns
-    if first == ROW_NAMES and others and all(map(str.isdigit, table.sample(first))):
-        numbers, names = count_numbers(table.sample(others[0]))
-        return others[0] if names > numbers else first
-    return first
 
 
 def _read_transposed(table: Table, key: str, samples: list[str]) -> PatientValues:

@@ -70,7 +70,7 @@ def level_columns(table: Table, genes: str) -> list[str]:
     return [
         name
         for name in table.columns
-        if name != genes and not (_is_text(table, name) if re.search(r"\d", name) else _describes_genes(table, name))
+        if name != genes and not (is_text(table, name) if re.search(r"\d", name) else _describes_genes(table, name))
     ]
 
 
@@ -107,10 +107,10 @@ def _genes_across(table: Table, first: str, genes: list[str]) -> GeneMatrix:
 
 
 def _describes_genes(table: Table, column: str) -> bool:
-    return _is_text(table, column) or bool(_ABOUT_A_GENE.search(" ".join(words(column))))
+    return is_text(table, column) or bool(_ABOUT_A_GENE.search(" ".join(words(column))))
 
 
-def _is_text(table: Table, column: str) -> bool:
+def is_text(table: Table, column: str) -> bool:
     values = table.sample(column)
     if all(value.replace(".", "", 1).isdigit() for value in values):  # Far quicker, and usually so.
         return False

@@ -1,5 +1,6 @@
 """Gene sets in GMT: on each line a name, a description and genes, separated by tabs."""
 
+import unicodedata
 from functools import cache
 from pathlib import Path
 
@@ -19,13 +20,15 @@ def read_gmt(path: Path, label: str) -> pd.DataFrame:
         raise StudyError(f"{label} is damaged: {error}") from None
     restored = cache(symbol)  # A gene is in many sets.
     sets: dict[str, tuple[str, list[str]]] = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        fields = [field.strip().strip('"') for field in line.split("\t")]
+    for number, line in enumerate(unicodedata.normalize("NFC", text).splitlines(), 1):
+        fields = [" ".join(field.split()).strip('"') for field in line.split("\t")]
         if not any(fields) or line.startswith("#"):
             continue
         if len(fields) < 3:
             raise StudyError(f"{label}, line {number} is not GMT: a name, a description and genes, separated by tabs.")
         entry = fields[1], sorted({gene.upper() for gene in map(restored, fields[2:]) if gene})
-        if sets.setdefault(fields[0], entry) != entry:
+        if entry[1] and sets.setdefault(fields[0], entry) != entry:
             raise StudyError(f"{label}, line {number}: an earlier set is also called {fields[0]!r}. Rename one.")
+    if not sets:
+        raise StudyError(f"{label} has no gene set.")
     return pd.DataFrame([(name, *entry) for name, entry in sets.items()], columns=["gene_set", "description", "genes"])

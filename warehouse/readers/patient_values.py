@@ -31,6 +31,8 @@ class PatientValues:
     """Why each column that the default choice passed over is not used."""
     fits: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For immune fractions, how well each row was fitted."""
+    totals: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    """For immune fractions, the sum of each complete row."""
 
 
 def read_features(path: Path, source: FeatureSource, clinical_columns: Collection[str]) -> PatientValues:

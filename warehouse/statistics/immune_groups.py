@@ -113,7 +113,7 @@ def _why_no_test(patients: pd.DataFrame) -> str | None:
         return "the score is the same for every patient"
     high = int((patients["risk_group"] == "high").sum())
     if min(high, len(patients) - high) < FEWEST_IN_A_GROUP:
-        return f"{high} patients are high and {len(patients) - high} low, and each group needs {FEWEST_IN_A_GROUP}"
+        return f"{high} high and {len(patients) - high} low patients, where each group needs {FEWEST_IN_A_GROUP}"
     return None
 
 

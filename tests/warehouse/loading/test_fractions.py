@@ -51,6 +51,7 @@ def read(folder, text, known=PATIENTS, **entry):
         CIBERSORT.to_csv(index_label=False),
         CIBERSORT.reset_index().to_csv(),
         CIBERSORT.T.to_csv(),
+        CIBERSORT.T.assign(Remarks="checked").reset_index().iloc[:, [1, 2, 3, 4, 0]].to_csv(index=False),
         (FRACTIONS * 100).to_csv(),
         by_r(CIBERSORT).rename(columns={"Neutrophils": "Neutrophils.x"}).assign(Age=60, Site="a").to_csv(),
         CIBERSORT.rename(columns=lambda name: f"{name.replace(' ', '_')}_CIBERSORT").to_csv(),
@@ -59,7 +60,7 @@ def read(folder, text, known=PATIENTS, **entry):
         TIMER2.T.to_csv(index_label="cell_type"),
         RENAMED.set_axis([*RENAMED.columns[:18], *RENAMED.columns[[19, 18, 20, 21]]], axis=1).to_csv(),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_every_tool_gives_the_same_fractions(tmp_path, text, known):
     pd.testing.assert_frame_equal(read(tmp_path, text, known)[0], FRACTIONS)
@@ -92,6 +93,21 @@ def test_the_fit_is_kept_and_is_no_feature_even_if_asked_for(tmp_path):
 def test_doubtful_fractions_are_refused(tmp_path, frame, entry, message):
     with pytest.raises(StudyError, match=message):
         read(tmp_path, frame.to_csv(), **entry)
+
+
+def test_the_patients_are_found_in_any_column_but_never_guessed_among_numbers(tmp_path):
+    moved = CIBERSORT.assign(Site="a", id=PATIENTS).to_csv(index=False)
+    pd.testing.assert_frame_equal(read(tmp_path, moved)[0], FRACTIONS)
+    numbered, known = ",id,T cells\n1,3,0.3\n2,1,0.1\n3,2,0.2\n", ["1", "2", "3"]
+    with pytest.raises(StudyError, match="first column, or in 'id'"):
+        read(tmp_path, numbered, known)
+    assert read(tmp_path, numbered, known, patient="id")[0]["T cells"].to_dict() == {"3": 0.3, "1": 0.1, "2": 0.2}
+
+
+def test_percentages_are_known_as_such_from_a_few_columns_and_with_gaps(tmp_path):
+    percent = (FRACTIONS * 100).assign(Eosinophils=lambda frame: frame["Eosinophils"].mask(frame.index == "P1"))
+    found = read(tmp_path, percent.to_csv(), columns=["CD8 T cells"])[0]
+    pd.testing.assert_frame_equal(found, FRACTIONS[["T cells CD8"]])
 
 
 def test_different_cell_types_stay_apart():

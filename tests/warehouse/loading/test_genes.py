@@ -94,7 +94,8 @@ def test_expression_either_way_round(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("gmt", "message"), [("S\tabout\t7157\n", "in the same way"), ("S,about,A\n", "line 1 is not")]
+    ("gmt", "message"),
+    [("S\tabout\t7157\n", "in the same way"), ("S,about,A\n", "line 1 is not"), ("Title\t\t\n", "no gene set")],
 )
 def test_unusable_gene_sets_are_refused(tmp_path, gmt, message):
     (tmp_path / "sets.gmt").write_text(gmt)

@@ -10,7 +10,7 @@ from scipy import stats
 from tests.sql import run_models
 from tests.studies import load_raw, write_study
 from warehouse.config.genes import ExpressionSource
-from warehouse.expression_marts import refreshed_with_expression
+from warehouse.expression_marts import expression_levels, refreshed_with_expression
 from warehouse.statistics.immune_groups import checkpoint_correlations, differential_expression, group_fractions
 from warehouse.statistics.moderated_t import moderated_t
 
@@ -64,7 +64,7 @@ def test_every_scale_is_made_log2(levels, scale):
     ("groups", "levels", "note"),
     [
         (GROUPS.assign(risk=0.0, risk_group="low"), LEVELS, "the score is the same for every patient"),
-        (GROUPS, LEVELS[:8], "2 patients are high and 6 low"),
+        (GROUPS, LEVELS[:8], "2 high and 6 low"),
         (GROUPS, LEVELS - LEVELS.mean(), "centred on zero"),
         (GROUPS, LEVELS / 3, "State its `scale`"),
     ],
@@ -118,6 +118,15 @@ def test_a_patient_is_in_a_group_once_whatever_the_endpoints():
     found = run_models(["immune_groups"], {"evaluated_patients": rows}, code_digest="a")["immune_groups"]
     assert found["run_id"].value_counts().to_dict() == {"immunoscore": 12, "radiomic-immunoscore": 12}
     assert found["evaluation_key"].nunique() == 2
+
+
+def test_a_study_without_expression_has_an_empty_matrix(tmp_path):
+    load_raw(write_study(tmp_path, cells=0))
+    with duckdb.connect() as session:
+        raw = [session.read_parquet(f"{tmp_path}/.oncomart/raw/{name}.parquet") for name in ("expression", "genes")]
+        levels = expression_levels(*raw)
+    assert levels.shape == (0, 0)
+    assert len(checkpoint_correlations(GROUPS, levels, settings())) == len(differences(levels=levels)) == 0
 
 
 def test_results_are_kept_until_the_expression_or_its_settings_change(tmp_path):
