@@ -84,8 +84,8 @@ def volcano(rows: pd.DataFrame, most_q: float, least_change: float) -> Figure:
         for gene in rows[rows["change"] == change][:_MOST_LABELS].itertuples():
             height = min(gene.y, height - 0.04 * top)  # Labels stand in a column, so that none covers another.
             line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 1, "relpos": (side < 0, 0.5)}
-            place = {"ha": "left" if side > 0 else "right", "va": "center", "size": 7, "arrowprops": line}
-            axes.annotate(gene.gene[:14], (gene.x, gene.y), (side * reach * 0.78, max(height, 0)), **place)
+            place, align = (side * reach * 0.78, max(height, 0)), "left" if side > 0 else "right"
+            axes.annotate(gene.gene[:14], (gene.x, gene.y), place, ha=align, va="center", size=7, arrowprops=line)
     figure.legend(loc="outside upper center", ncols=3, markerscale=1.8, handletextpad=0.1)
     return figure
 

@@ -32,7 +32,8 @@ def nu_svr(x: np.ndarray, y: np.ndarray, nu: np.ndarray) -> np.ndarray:
         is_done = _mean_product(primal, dual) < _GAP
         if is_done.any():
             weights[unfinished[is_done]] = theta[is_done, :columns]
-            unfinished, theta, primal, dual, nu = (each[~is_done] for each in (unfinished, theta, primal, dual, nu))
+            left = ~is_done
+            unfinished, theta, primal, dual, nu = unfinished[left], theta[left], primal[left], dual[left], nu[left]
         if not len(unfinished):
             return weights
         _step(design, gradients, nu, theta, primal, dual)

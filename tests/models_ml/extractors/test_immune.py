@@ -139,6 +139,11 @@ def test_a_sample_with_too_few_genes_has_no_fractions_and_the_fit_is_no_feature(
     assert fits.loc["P3", "correlation"] > 0.95
 
 
+def test_a_single_new_patient_is_loaded(tmp_path, clean):
+    extracted(tmp_path, LEVELS[["P2"]])
+    assert load_raw(tmp_path)["patient_values"]["value"].tolist() == clean.loc["P2", TYPES].tolist()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
