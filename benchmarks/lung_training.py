@@ -18,7 +18,7 @@ from benchmarks.stock_sage import StockSage, as_graphs, lung_adjacency
 from models_ml.networks.lung.fitting import Examples, Schedule, fit_patients
 from models_ml.networks.lung.sage import SageNetwork
 
-GRAPHS, VALIDATION, WIDTH, BATCH, DROPOUT, TURN = 1705, 213, 96, 64, 0.2, 10
+GRAPHS, VALIDATION, WIDTH, BATCH, DROPOUT, TURN = 1705, 213, 96, 128, 0.2, 10
 
 Graphs = tuple[Tensor, Tensor, Tensor]
 

@@ -30,7 +30,7 @@ class NeighbourLstm(torch.autograd.Function):
             if cell is not None:
                 before, cell = hidden[:count].clone(), cell[:count]
                 gates += product(before, for_hidden)
-            admit, keep, new, emit = gates.split(width, dim=1)
+            admit, keep, new, emit = gates.chunk(4, dim=1)
             # tanh(x) = 2 sigmoid(2x) - 1, so one pass over contiguous memory serves all four gates.
             new.mul_(2)
             gates.sigmoid_()
@@ -51,11 +51,11 @@ class NeighbourLstm(torch.autograd.Function):
         of_hidden, of_cell = gradient.clone(memory_format=torch.contiguous_format), torch.zeros_like(gradient)
         of_projected, of_weights = x.new_zeros(len(x), 4 * width), torch.zeros_like(for_hidden)
         for neighbours, gates, before, cell, squashed in reversed(ctx.states):
-            admit, keep, new, emit = gates.split(width, dim=1)
+            admit, keep, new, emit = gates.chunk(4, dim=1)
             hidden, carried = of_hidden[: len(gates)], of_cell[: len(gates)]
             carried += _aten.tanh_backward(hidden * emit, squashed)
             of_gates = torch.empty_like(gates)
-            of_admit, of_keep, of_new, of_emit = of_gates.split(width, dim=1)
+            of_admit, of_keep, of_new, of_emit = of_gates.chunk(4, dim=1)
             torch.mul(carried, new, out=of_admit)
             torch.mul(hidden, squashed, out=of_emit)
             if cell is None:

@@ -26,10 +26,14 @@ class SageBlock(nn.Module):
         lstm = self.lstm
         gathered = NeighbourLstm.apply(x, lstm.weight_ih, lstm.weight_hh, lstm.bias_ih + lstm.bias_hh, sequences.steps)
         x = DenseRelu.apply(torch.cat([x, gathered], dim=1), self.linear.weight, self.linear.bias, None)
-        if self.training and self.dropout:
-            # Several times quicker on a CPU than `dropout`, which draws each number by itself.
-            x = x * torch.rand_like(x).ge_(self.dropout).div_(1 - self.dropout)
-        return self.norm(x)
+        return self.norm(dropped(x, self.dropout) if self.training and self.dropout else x)
+
+
+def dropped(x: Tensor, share: float) -> Tensor:
+    """Dropout, with the share rounded to 256ths. A CPU draws on one thread, so each draw is cut into eight bytes."""
+    cut = min(round(256 * share), 255)
+    draws = torch.empty(x.numel() // 8 + 1, dtype=torch.int64, device=x.device).random_(-(2**63), None)
+    return x * draws.view(torch.uint8)[: x.numel()].view_as(x).to(x.dtype).ge_(cut).mul_(256 / (256 - cut))
 
 
 class SageNetwork(nn.Module):

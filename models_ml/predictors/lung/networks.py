@@ -22,7 +22,7 @@ class TrainingSettings(HorizonSettings):
     learning_rate: Positive = Field(0.01, description="Adam's, at the start")
     lowest_learning_rate: Positive = Field(1e-5, description="to which it falls, tenfold at each plateau")
     weight_decay: float = Field(5e-5, ge=0, le=1, description="Adam's")
-    batch_size: int = Field(64, ge=2, description="patients a step")
+    batch_size: int = Field(128, ge=2, description="patients a step")
     epochs: int = Field(100, ge=1, description="of which the one with the lowest validation loss is kept")
     patience: int | None = Field(None, ge=1, description="epochs without a lower validation loss before stopping")
     device: Annotated[Literal["auto", "cpu", "cuda"], AnyCase] = Field("auto", description="auto, cpu or cuda")

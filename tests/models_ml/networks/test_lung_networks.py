@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from benchmarks.stock_sage import StockSage, as_graphs, lung_adjacency
 from models_ml.networks.lung.fitting import Examples, Schedule, fit_patients
 from models_ml.networks.lung.reduction import Reduction
-from models_ml.networks.lung.sage import SageNetwork
+from models_ml.networks.lung.sage import SageNetwork, dropped
 
 
 def stock_logits(stock, graph):
@@ -54,6 +54,13 @@ def test_outputs_and_gradients_equal_pygs(dtype, is_ring):
     gradients = {name: each.grad for name, each in ours.named_parameters()}
     tolerance = {"rtol": 1e-3, "atol": 1e-4} if dtype == torch.float32 else {}
     torch.testing.assert_close(gradients, in_our_layout(stock, lambda parameter: parameter.grad), **tolerance)
+
+
+def test_dropout_drops_its_share_of_each_column_and_keeps_the_mean():
+    torch.manual_seed(0)
+    found = dropped(torch.ones(20_001, 8), 0.2)
+    assert (found == 0).float().mean(0).tolist() == pytest.approx([0.2] * 8, abs=0.01)
+    assert found.mean() == pytest.approx(1, abs=0.01)
 
 
 def test_a_patient_with_more_neighbours_does_not_change_anothers_logit():
