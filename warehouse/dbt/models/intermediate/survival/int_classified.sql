@@ -33,7 +33,8 @@ patients as (
         run_id,
         patient_id,
         'patient' as level,
-        {{ predicted_class('grade') }} as predicted,
+        -- A classifier of whole patients has no votes. It calls short those whom it grades high.
+        case grade when 'high' then 'short' when 'low' then 'long' else grade end as predicted,
         p_short,
         p_medium,
         p_long,

@@ -2,7 +2,7 @@
 
 select
     predictions.*,
-    {{ predicted_class('predictions.grade') }} as predicted,
+    case predictions.grade when 'high' then 'short' when 'low' then 'long' else predictions.grade end as predicted,
     labels.scheme,
     labels.label
 from {{ ref('int_evaluated_predictions') }} as predictions
