@@ -8,12 +8,15 @@ from skimage.segmentation import flood
 
 from models_ml.extractors.lung.chest import Chest, windpipes
 from models_ml.extractors.lung.grid import Grid
-from models_ml.extractors.lung.landmarks import Landmarks, find_landmarks
+from models_ml.extractors.lung.landmarks import REORIENT, Landmarks, find_landmarks
 from warehouse.errors import StudyError
 
 _HIGHEST_HU, _RISE_HU = -700, 15
-_LARGEST_ML = 150
+_LARGEST_ML, _LEAK_ML = 150, 20
+_CALM = 1.08
+"""The growth in volume over one rise."""
 _MOST_TRIED = 3
+_MOST_ABOVE_CARINA = 0.55
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ def find_airway(chest: Chest) -> Airway:
     for tube in windpipes(chest)[:_MOST_TRIED]:
         try:
             grid, mask = _grow(chest, tube)
-            return Airway(grid, mask, find_landmarks(grid, mask))
+            landmarks = find_landmarks(grid, mask)
+            _check_height(chest, landmarks.carina)
+            return Airway(grid, mask, landmarks)
         except StudyError as error:
             problems.append(error)
     raise (
@@ -40,14 +45,22 @@ def find_airway(chest: Chest) -> Airway:
     )
 
 
+def _check_height(chest: Chest, carina: np.ndarray) -> None:
+    share = chest.air[chest.grid.indices(carina)[0] :].sum() / chest.air.sum()
+    if share > _MOST_ABOVE_CARINA:
+        raise StudyError(
+            f"{share:.0%} of the lungs lie above the airway's fork, so the scan stops short or is upside down. {REORIENT}"
+        )
+
+
 def _grow(chest: Chest, tube: np.ndarray) -> tuple[Grid, np.ndarray]:
     pixel_mm = min(chest.scan.GetSpacing())
     middle = tube[tube[:, 2] == tube[len(tube) // 2, 2]]
     x, y, _ = middle.mean(axis=0)
     low = np.maximum(np.round([x - 100, y - 70, tube[:, 2].min() - 110]), chest.grid.first)
-    high = np.minimum([x + 100, y + 90, tube[:, 2].max()], chest.grid.last)
+    high = np.minimum([x + 100, y + 90, max(tube[:, 2].max(), tube[:, 2].min() + 110)], chest.grid.last)
     grid = Grid.between(low, high, 1 if pixel_mm <= 2 else pixel_mm)
-    hounsfield = ndimage.gaussian_filter(grid.hounsfield(chest.scan), 0.5 / grid.step_mm[0])
+    hounsfield = ndimage.gaussian_filter(grid.hounsfield(chest.scan, beyond_scan=0), 0.5 / grid.step_mm[0])
     hounsfield[grid.labels(chest.grid.image(chest.outside)) > 0] = 0
     seeds = grid.indices(middle)
 
@@ -62,13 +75,20 @@ def _grow(chest: Chest, tube: np.ndarray) -> tuple[Grid, np.ndarray]:
 
 
 def _flood_until_leak(hounsfield: np.ndarray, seeds: np.ndarray, voxel_ml: float) -> np.ndarray:
+    """As the threshold rises, the region fills the lumen, then barely grows, then pours into the lungs.
+
+    The last calm step is kept or, if none is calm, the calmest.
+    """
     values = hounsfield[tuple(seeds.T)]
     seed = tuple(seeds[values.argmin()])
-    kept, kept_ml = np.zeros(hounsfield.shape, bool), 0.0
+    kept, calmest, last_ml = np.zeros(hounsfield.shape, bool), np.inf, 0.0
     for threshold in range(_HIGHEST_HU, int(max(values.min(), -1050)), -_RISE_HU)[::-1]:
         grown = flood(hounsfield < threshold, seed, connectivity=1)
         grown_ml = np.count_nonzero(grown) * voxel_ml
-        if grown_ml > _LARGEST_ML or (kept_ml > 15 and grown_ml > 1.5 * kept_ml):
+        if grown_ml > _LARGEST_ML or (calmest <= _CALM and grown_ml - last_ml > _LEAK_ML):
             break
-        kept, kept_ml = grown, grown_ml
+        growth = grown_ml / last_ml if last_ml > 1 else np.inf
+        if growth <= max(calmest, _CALM):
+            kept, calmest = grown, min(growth, calmest)
+        last_ml = grown_ml
     return kept

@@ -14,6 +14,7 @@ LARGEST_SIDE_MM = 2200
 _STEP_MM = 2.0
 _LUNG_BELOW_HU, _LUMEN_BELOW_HU = -500, -750
 _LEAST_AIR_ML = 500
+_BODY, _OUTSIDE = 1, 2
 _SECTION_MM2 = (30, 1200)
 _IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
 
@@ -41,12 +42,11 @@ def survey(scan: sitk.Image) -> Chest:
         raise StudyError(f"it covers {shown} mm, which is not a whole chest. Check the scan and its voxel size.")
     _check_units(sitk.GetArrayViewFromImage(scan)[::2, ::4, ::4])
     hounsfield = grid.hounsfield(scan)
-    is_air = hounsfield < _LUNG_BELOW_HU
-    outside = _outside(is_air)
-    air = is_air & ~outside
+    regions = grid.labels(_regions(scan, grid.step_mm[0]))
+    air = (hounsfield < _LUNG_BELOW_HU) & (regions == _BODY)
     if (air_ml := air.sum() * grid.voxel_ml) < _LEAST_AIR_ML:
         raise StudyError(f"the body holds only {air_ml:.0f} ml of air, so this is not a CT of both lungs.")
-    return Chest(scan, grid, hounsfield, outside, air)
+    return Chest(scan, grid, hounsfield, regions == _OUTSIDE, air)
 
 
 def _check_units(values: np.ndarray) -> None:
@@ -60,13 +60,23 @@ def _check_units(values: np.ndarray) -> None:
         )
 
 
-def _outside(is_air: np.ndarray) -> np.ndarray:
-    """What reaches a corner of its slice. Thin things, such as the couch's shell and blankets, are no barrier."""
-    pieces, count = ndimage.label(~ndimage.grey_opening(~is_air, (1, 3, 3)), _IN_PLANE)
-    is_outside = np.zeros(count + 1, bool)
-    is_outside[pieces[:, [0, 0, -1, -1], [0, -1, 0, -1]]] = True
-    is_outside[0] = False
-    return is_outside[pieces]
+def _regions(scan: sitk.Image, step_mm: float) -> sitk.Image:
+    """The body, and the air outside it, which reaches a corner of its slice.
+
+    This is done in the scan's own slices: an oblique scan's last one opens the lungs to the side of any other.
+    """
+    size = ((np.array(scan.GetSize()) - 1) * scan.GetSpacing() / step_mm + 1e-6).astype(int) + 1
+    geometry = scan.GetOrigin(), (step_mm,) * 3, scan.GetDirection()
+    coarse = sitk.Resample(scan, size.tolist(), sitk.Transform(), sitk.sitkLinear, *geometry, 0, sitk.sitkFloat32)
+    # Thin things, such as the couch's shell and blankets, are no barrier.
+    is_solid = ndimage.grey_opening(sitk.GetArrayViewFromImage(coarse) >= _LUNG_BELOW_HU, (1, 3, 3))
+    pieces, count = ndimage.label(~is_solid, _IN_PLANE)
+    region = np.full(count + 1, _BODY, np.uint8)
+    region[pieces[:, [0, 0, -1, -1], [0, -1, 0, -1]]] = _OUTSIDE
+    region[0] = _BODY
+    regions = sitk.GetImageFromArray(region[pieces])
+    regions.CopyInformation(coarse)
+    return regions
 
 
 def windpipes(chest: Chest) -> list[np.ndarray]:

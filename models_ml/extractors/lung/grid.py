@@ -52,9 +52,9 @@ class Grid:
         """Of the nearest voxels."""
         return np.rint((points - self.first) / self.step_mm).astype(int).clip(0, self.size - 1)[..., ::-1]
 
-    def hounsfield(self, scan: sitk.Image) -> np.ndarray:
-        """Interpolated linearly. What lies outside the scan is air."""
-        return self._sample(scan, sitk.sitkLinear, AIR_HU, sitk.sitkFloat32)
+    def hounsfield(self, scan: sitk.Image, beyond_scan: int = AIR_HU) -> np.ndarray:
+        """Interpolated linearly."""
+        return self._sample(scan, sitk.sitkLinear, beyond_scan, sitk.sitkFloat32)
 
     def labels(self, mask: sitk.Image) -> np.ndarray:
         return self._sample(mask, sitk.sitkNearestNeighbor, 0, mask.GetPixelID())

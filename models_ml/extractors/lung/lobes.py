@@ -40,7 +40,7 @@ class Lobes:
         centres = np.array([each.mean(axis=0) for each in voxels])
         if problem := _contradiction(dict(zip(LOBES, centres, strict=True)), carina):
             raise StudyError(f"in {source}, {problem}. {advice}")
-        if (share := chest.air[labels > 0].mean()) < 0.5:
+        if (share := (chest.hounsfield[labels > 0] < -300).mean()) < 0.5:
             raise StudyError(f"only {share:.0%} of {source} lies on the scan's lungs. {advice}")
         return cls(mask, centres, np.array([[each.min(axis=0), each.max(axis=0)] for each in voxels]), volumes_ml)
 
