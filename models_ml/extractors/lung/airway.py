@@ -16,7 +16,7 @@ _LARGEST_ML, _LEAK_ML = 150, 20
 _CALM = 1.08
 """The growth in volume over one rise."""
 _MOST_TRIED = 3
-_MOST_ABOVE_CARINA = 0.55
+_MOST_ABOVE_CARINA, _MOST_BELOW_APEX_MM = 0.55, 25
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def find_airway(chest: Chest) -> Airway:
         try:
             grid, mask = _grow(chest, tube)
             landmarks = find_landmarks(grid, mask)
-            _check_height(chest, landmarks.carina)
+            _check_height(chest, landmarks)
             return Airway(grid, mask, landmarks)
         except StudyError as error:
             problems.append(error)
@@ -45,12 +45,13 @@ def find_airway(chest: Chest) -> Airway:
     )
 
 
-def _check_height(chest: Chest, carina: np.ndarray) -> None:
-    share = chest.air[chest.grid.indices(carina)[0] :].sum() / chest.air.sum()
+def _check_height(chest: Chest, landmarks: Landmarks) -> None:
+    """A bronchus and its branches can look like a trachea and its own, but do not rise to the top of the lungs."""
+    if landmarks.lines[0][0, 2] < chest.apex_mm - _MOST_BELOW_APEX_MM:
+        raise StudyError(f"the airway that was found does not rise to the top of the lungs. {REORIENT}")
+    share = chest.air[chest.grid.indices(landmarks.carina)[0] :].sum() / chest.air.sum()
     if share > _MOST_ABOVE_CARINA:
-        raise StudyError(
-            f"{share:.0%} of the lungs lie above the airway's fork, so the scan stops short or is upside down. {REORIENT}"
-        )
+        raise StudyError(f"{share:.0%} of the lungs lie above the carina, so the scan stops short of their bases.")
 
 
 def _grow(chest: Chest, tube: np.ndarray) -> tuple[Grid, np.ndarray]:
@@ -58,7 +59,7 @@ def _grow(chest: Chest, tube: np.ndarray) -> tuple[Grid, np.ndarray]:
     middle = tube[tube[:, 2] == tube[len(tube) // 2, 2]]
     x, y, _ = middle.mean(axis=0)
     low = np.maximum(np.round([x - 100, y - 70, tube[:, 2].min() - 110]), chest.grid.first)
-    high = np.minimum([x + 100, y + 90, max(tube[:, 2].max(), tube[:, 2].min() + 110)], chest.grid.last)
+    high = np.minimum([x + 100, y + 90, max(tube[:, 2].max(), chest.apex_mm + 25)], chest.grid.last)
     grid = Grid.between(low, high, 1 if pixel_mm <= 2 else pixel_mm)
     hounsfield = ndimage.gaussian_filter(grid.hounsfield(chest.scan, beyond_scan=0), 0.5 / grid.step_mm[0])
     hounsfield[grid.labels(chest.grid.image(chest.outside)) > 0] = 0

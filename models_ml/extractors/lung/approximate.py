@@ -15,7 +15,8 @@ _FISSURE_DEGREES = 50
 """The oblique fissures' slope from the horizontal, falling to the front."""
 _LEFT_LOWER_SHARE, _RIGHT_LOWER_SHARE, _MIDDLE_SHARE = 0.47, 0.47, 0.16
 """Of the volume of their lung."""
-_NEAR_AIRWAY_MM, _SMALLEST_PIECE_ML, _LARGEST_CUT_MM2 = 30, 20, 2000
+_NEAR_AIRWAY_MM, _MIDLINE_MM = 30, 30
+_SMALLEST_PIECE_ML, _LARGEST_CUT_MM2 = 20, 2000
 
 
 def approximate_lobes(chest: Chest, airway: Airway) -> Lobes:
@@ -26,9 +27,10 @@ def approximate_lobes(chest: Chest, airway: Airway) -> Lobes:
 def find_lungs(chest: Chest, airway: Airway) -> tuple[np.ndarray, np.ndarray]:
     """The left and the right, with their vessels, on the chest's grid."""
     grid, step = chest.grid, chest.grid.step_mm[0]
+    carina = grid.indices(airway.landmarks.carina)[2]
     walled = ndimage.maximum_filter(airway.mask, 2 * round(3 / airway.grid.step_mm[0]) + 1)
     pieces, _ = ndimage.label(chest.air & (grid.labels(airway.grid.image(walled)) == 0))
-    # Gas in the gut and the throat is far from the bronchi.
+    # Gas in the gut and the throat is far from the bronchi, and gas in the gullet keeps to the midline.
     bronchi = np.vstack(airway.landmarks.lines)
     is_near = np.zeros(pieces.shape, bool)
     reach = round(_NEAR_AIRWAY_MM / step)
@@ -36,6 +38,8 @@ def find_lungs(chest: Chest, airway: Airway) -> tuple[np.ndarray, np.ndarray]:
         is_near[tuple(slice(max(index - reach, 0), index + reach + 1) for index in voxel)] = True
     is_lung = np.bincount(pieces.ravel()) * grid.voxel_ml >= _SMALLEST_PIECE_ML
     is_lung &= np.bincount(pieces[is_near], minlength=len(is_lung)) > 0
+    is_lateral = np.abs(np.arange(pieces.shape[2]) - carina) * step > _MIDLINE_MM
+    is_lung &= np.bincount(pieces[..., is_lateral].ravel(), minlength=len(is_lung)) > 0
     is_lung[0] = False
     lungs = is_lung[pieces]
     cut = (lungs[1:] & chest.outside[:-1]).sum() + (lungs[:-1] & chest.outside[1:]).sum()
@@ -44,7 +48,7 @@ def find_lungs(chest: Chest, airway: Airway) -> tuple[np.ndarray, np.ndarray]:
 
     (box,) = ndimage.find_objects(lungs.astype(np.uint8))
     sides = np.zeros(lungs.shape, np.uint8)
-    sides[box] = _sides(lungs[box], grid.indices(airway.landmarks.carina)[2] - box[2].start)
+    sides[box] = _sides(lungs[box], carina - box[2].start)
     width = 2 * round(3 / step) + 1
     left, right = (ndimage.grey_closing(sides == side, width) for side in (1, 2))
     return left & ~right, right

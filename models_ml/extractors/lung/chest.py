@@ -28,6 +28,13 @@ class Chest:
     air: np.ndarray
     """Lungs, airway and gas in the gut."""
 
+    @property
+    def apex_mm(self) -> float:
+        """The height at which the lungs, followed up from their widest slice, have narrowed to 20 cm²."""
+        areas = self.air.sum(axis=(1, 2)) * self.grid.step_mm[0] ** 2
+        widest = areas.argmax()
+        return float(self.grid.points([widest + np.append(areas[widest:] < 2000, True).argmax(), 0, 0])[2])
+
 
 def survey(scan: sitk.Image) -> Chest:
     spacing = np.array(scan.GetSpacing())
@@ -40,7 +47,7 @@ def survey(scan: sitk.Image) -> Chest:
     if sides.min() < 100 or sides.max() > LARGEST_SIDE_MM:
         shown = " × ".join(f"{side:.0f}" for side in sides)
         raise StudyError(f"it covers {shown} mm, which is not a whole chest. Check the scan and its voxel size.")
-    _check_units(sitk.GetArrayViewFromImage(scan)[::2, ::4, ::4])
+    _check_units(sitk.GetArrayViewFromImage(scan))
     hounsfield = grid.hounsfield(scan)
     regions = grid.labels(_regions(scan, grid.step_mm[0]))
     air = (hounsfield < _LUNG_BELOW_HU) & (regions == _BODY)
@@ -50,12 +57,14 @@ def survey(scan: sitk.Image) -> Chest:
 
 
 def _check_units(values: np.ndarray) -> None:
-    if not np.isfinite(values).all():
+    low, high = values.min(), values.max()
+    if not np.isfinite([low, high]).all():
         raise StudyError("some of its voxels are not numbers.")
+    values = values[::2, ::4, ::4]
     is_air, is_soft = (values > -1100) & (values < -700), (values > -200) & (values < 200)
     if min(is_air.mean(), is_soft.mean()) < 0.02:
         raise StudyError(
-            f"its values, from {values.min():.4g} to {values.max():.4g}, are not the Hounsfield units of a chest, "
+            f"its values, from {low:.4g} to {high:.4g}, are not the Hounsfield units of a chest, "
             "where air is near -1000 and soft tissue near 0. Use the CT as it was before any windowing or scaling."
         )
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from models_ml.extractors.lung.checkpoints import loading
+from models_ml.extractors.lung.checkpoints import kept_until_changed, loading
 
 Encoder = Callable[[np.ndarray], np.ndarray]
 """(cubes, z, y, x) to (cubes, features)."""
@@ -20,8 +20,8 @@ _IMAGENET_MEAN, _IMAGENET_SD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _VIEW_PIXELS, _NEIGHBOUR_SLICES = 96, 2
 
 
-@lru_cache(maxsize=1)
-def load_encoder(name: str, weights: Path, medicalnet_depth: int) -> Encoder:
+@kept_until_changed
+def load_encoder(weights: Path, name: str, medicalnet_depth: int) -> Encoder:
     if name == "resnet18":
         network = _resnet(18, spatial_dims=2, n_input_channels=3, shortcut_type="B")
         with loading(weights, "encoder_weights", "timm's resnet18, as safetensors"):

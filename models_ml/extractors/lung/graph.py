@@ -26,7 +26,7 @@ def write_lung_graph(
     lobe_weights: Path | None,
 ) -> None:
     """Writes nodes.parquet, edges.parquet, tumour.npy (z, y, x) and check.jpg. The masks are on the scan's grid."""
-    encode = load_encoder(settings.encoder, encoder_weights, settings.medicalnet_depth)
+    encode = load_encoder(encoder_weights, settings.encoder, settings.medicalnet_depth)
     found = find_structures(scan, tumour, lobes, settings, lobe_weights)
     crops = node_crops(found.chest.scan, found.airway.landmarks, found.lobes, found.tumour)
     features = encode(crops)

@@ -49,7 +49,9 @@ def find_landmarks(grid: Grid, mask: np.ndarray) -> Landmarks:
     left_end, is_left_guessed = _bronchus_end(left, left_forks, *_LEFT_MM)
     right_end, is_right_guessed = _bronchus_end(right, right_forks, *_RIGHT_MM)
     points = np.array([root, carina, left_end, right_end])
-    return Landmarks(points, (bool(np.linalg.norm(root - carina) < _NEAR_ROOT_MM), False, is_left_guessed, is_right_guessed), lines)
+    return Landmarks(
+        points, (bool(np.linalg.norm(root - carina) < _NEAR_ROOT_MM), False, is_left_guessed, is_right_guessed), lines
+    )
 
 
 def _check_shape(root: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
@@ -57,7 +59,7 @@ def _check_shape(root: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     if min(left[0], -right[0]) < 3 or (left - right)[0] < 18 or (left + right)[2] > 0:
         raise StudyError(f"the trachea does not fork downwards into two main bronchi. One may be blocked. {REORIENT}")
     if root[2] < _SHORTEST_TRACHEA_MM:
-        raise StudyError(f"less than {_SHORTEST_TRACHEA_MM} mm of trachea was found above the carina.")
+        raise StudyError(f"less than {_SHORTEST_TRACHEA_MM} mm of trachea was found above the carina. {REORIENT}")
     if root[1] > _BACKWARD_MM + _BACKWARD_SLOPE * root[2]:
         raise StudyError(f"the trachea rises towards the back, so front and back seem to be swapped. {REORIENT}")
 

@@ -11,7 +11,7 @@ from models_ml.extractors.lung.chest import Chest
 from warehouse.config.lung import LobeLabels
 from warehouse.errors import StudyError, listing
 
-_SMALLEST_ML = 5
+_SMALLEST_ML, _LARGEST_CUT_MM2 = 5, 5000
 _LEFT, _FRONT, _UP, _UP_AND_FRONT = (1, 0, 0), (0, -1, 0), (0, 0, 1), (0, -1, 1)
 _ORDER = (
     ("left_upper", _UP_AND_FRONT, "above and in front of", "left_lower"),
@@ -38,6 +38,9 @@ class Lobes:
         if missing := [lobe for lobe, volume in zip(LOBES, volumes_ml, strict=True) if volume < _SMALLEST_ML]:
             raise StudyError(f"{source} has no {' or '.join(map(_spoken, missing))}. {advice}")
         centres = np.array([each.mean(axis=0) for each in voxels])
+        sides = np.count_nonzero(labels[:, [0, -1]]) + np.count_nonzero(labels[:, :, [0, -1]])
+        if sides * chest.grid.step_mm[0] ** 2 > _LARGEST_CUT_MM2:
+            raise StudyError("the lungs run out of the side of the scan. It has to show the whole width of both.")
         if problem := _contradiction(dict(zip(LOBES, centres, strict=True)), carina):
             raise StudyError(f"in {source}, {problem}. {advice}")
         if (share := (chest.hounsfield[labels > 0] < -300).mean()) < 0.5:

@@ -41,7 +41,7 @@ def measure_tumour(mask: sitk.Image) -> Tumour:
 
 
 def tumour_lobes(tumour: Tumour, lobes: sitk.Image, grid: Grid) -> list[int]:
-    """The label of each lobe that holds a share of the tumour or, if it is outside them all, of the nearest.
+    """The label of each lobe that holds a share of the tumour or, if it touches none, of the nearest.
 
     Lobe masks often leave dense tissue out, so each part of the tumour counts for the lobe nearest to it.
     """
@@ -56,6 +56,6 @@ def tumour_lobes(tumour: Tumour, lobes: sitk.Image, grid: Grid) -> list[int]:
             f"the tumour is more than {FURTHEST_MM} mm from the lungs. Check that the mask is this scan's."
         )
     shares = np.bincount(labels[tuple(voxels[nearest].T)]) / len(points)
-    if not labels[tuple(near.indices(points).T)].any():
+    if distances.min() > 2 * grid.step_mm[0]:
         return [int(shares.argmax())]
     return np.flatnonzero(shares >= LEAST_SHARE).tolist()

@@ -2,14 +2,13 @@
 
 import logging
 import warnings
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from models_ml.extractors.lung.anatomy import LOBES
-from models_ml.extractors.lung.checkpoints import loading
+from models_ml.extractors.lung.checkpoints import kept_until_changed, loading
 from models_ml.extractors.lung.chest import Chest
 from models_ml.extractors.lung.grid import Grid
 from models_ml.extractors.lung.lobes import Lobes
@@ -17,7 +16,7 @@ from models_ml.extractors.lung.lobes import Lobes
 _MARGIN_MM = 10
 
 
-@lru_cache(maxsize=1)
+@kept_until_changed
 def load_unet(weights: Path) -> Any:
     with warnings.catch_warnings():  # Its import would silence every library's warnings.
         from lungmask import LMInferer

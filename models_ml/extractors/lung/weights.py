@@ -39,7 +39,7 @@ def _local(path: Path, key: str) -> Path:
 
 def _hub_encoder(settings: Lung) -> Path:
     # The hub's telemetry is off: importing `warehouse` has set DO_NOT_TRACK.
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     if settings.encoder == "resnet18":
         repository, name = "timm/resnet18.a1_in1k", "model.safetensors"
@@ -52,6 +52,8 @@ def _hub_encoder(settings: Lung) -> Path:
     if isinstance(cached := try_to_load_from_cache(repository, name), str):
         return Path(cached)
     try:
+        # Asked once first, since a download with no network retries for minutes.
+        get_hf_file_metadata(hf_hub_url(repository, name), timeout=_TIMEOUT_SECONDS)
         return Path(hf_hub_download(repository, name))
     except Exception as error:  # Besides its own, the hub lets through the errors of whichever HTTP client it uses.
         raise _unavailable(
@@ -74,12 +76,12 @@ def _lungmask(_: Lung) -> Path:
             choices = [
                 "`lobe_weights: FILE`, a copy of that file",
                 "`lobes: approximate`, which needs no weights and divides the lungs by proportions",
-                "nothing, and give each scan a lobe mask",
+                "a lobe mask of your own for each scan",
             ]
             raise _unavailable(f"lungmask's weights, {LUNGMASK_URL},", error, choices) from error
     return path
 
 
 def _unavailable(what: str, error: Exception, choices: list[str]) -> StudyError:
-    head = f"{what} could not be downloaded ({textwrap.shorten(str(error), 120)}). Try again online, or state:"
+    head = f"{what} could not be downloaded ({textwrap.shorten(str(error), 120)}). Try again online, or choose one of:"
     return StudyError("\n  ".join([head, *choices]))
