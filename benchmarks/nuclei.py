@@ -1,6 +1,6 @@
 """The nuclei extractor beside a plain scikit-image watershed, on MoNuSeg's tiles.
 
-python -m benchmarks.nuclei DATA [--side 40000]
+python -m benchmarks.nuclei DATA [--side 40000] [--left-out] [--altered]
 """
 
 import argparse
@@ -11,6 +11,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import cv2
 import joblib
@@ -23,14 +25,17 @@ from skimage import color, feature, filters, segmentation
 from threadpoolctl import threadpool_limits
 
 from benchmarks.segmentation_scores import scores
+from models_ml.extractors.nuclei import segmentation as method
 from models_ml.extractors.nuclei.area import Area
 from models_ml.extractors.nuclei.scan import Scan
-from models_ml.extractors.nuclei.segmentation import segment
 from models_ml.extractors.nuclei.slide import BLOCK, open_slide
 from models_ml.extractors.nuclei.stains import Stains, is_green_ink, is_stained
 
-TUNED_ON = ("TCGA-2Z", "TCGA-A6", "TCGA-AO", "TCGA-EJ", "TCGA-IZ")
 _MICRONS, _TIFF_TILE, _TIMED_SIDE = 0.25, 256, 8192
+_DRAWS, _SPREAD = 60, 1.4
+_CONSTANTS = """_EOSIN_SHARE _SMOOTHING_UM _LOWEST_THRESHOLD _THRESHOLD_STEP _SURROUNDINGS_UM _SURROUNDINGS_SHARE
+    _FAINTEST_EDGE_PER_UM _SMALLEST_UM2 _WAIST_UM _UM_PER_STAIN _HAEMATOXYLIN_DENSITY _EOSIN_DENSITY _LEEWAY_UM _RIM_UM
+    _UNEVEN_RIM _LEAST_SCORE _PALEST_RIM _MOST_OVERLAP"""
 
 
 def baseline(rgb: np.ndarray) -> np.ndarray:
@@ -45,29 +50,91 @@ def baseline(rgb: np.ndarray) -> np.ndarray:
     return labels * (np.bincount(labels.ravel()) >= 100)[labels]
 
 
-def extracted(path: Path, microns_per_pixel: float) -> np.ndarray:
-    """The extractor's labels, before the size filter, on the picture's own pixels."""
+def extracted(path: Path, microns_per_pixel: float, size: tuple[int, ...] | None = None) -> np.ndarray:
+    """The extractor's labels, before the size filter, on the picture's own pixels or at another width and height."""
     with open_slide(path, microns_per_pixel) as slide:
         scan = Scan(slide, Area(slide, None, []))
         _, labels, nuclei = scan.window(0, 0, max(scan.view.columns, scan.view.rows))
         labels = labels * np.append(False, scan.area.contains(*nuclei[["x_um", "y_um"]].to_numpy().T))[labels]
-        scale = microns_per_pixel / scan.view.microns_per_pixel
-        x, y = (BLOCK + ((np.arange(length) + 0.5) * scale).astype(int) for length in slide.source.dimensions)
+        size = size or slide.source.dimensions
+        scale = slide.size_um[0] / size[0] / scan.view.microns_per_pixel
+        x, y = (BLOCK + ((np.arange(length) + 0.5) * scale).astype(int) for length in size)
     return labels[np.ix_(y, x)]
+
+
+def _annotated(folder: Path) -> Iterator[tuple[Path, float, np.ndarray]]:
+    for tile, microns in pd.read_csv(folder / "tiles.csv", index_col="tile")["xml_microns_per_pixel"].items():
+        yield folder / f"{tile}.png", microns, np.asarray(Image.open(folder / f"{tile}_instances.png"))
 
 
 def accuracy(folder: Path, *, with_baseline: bool = True) -> pd.DataFrame:
     rows = {}
-    for tile, microns in pd.read_csv(folder / "tiles.csv", index_col="tile")["xml_microns_per_pixel"].items():
-        truth, path = np.asarray(Image.open(folder / f"{tile}_instances.png")), folder / f"{tile}.png"
+    for path, microns, truth in _annotated(folder):
         found = {"ours": extracted(path, microns)}
         found |= {"baseline": baseline(np.asarray(Image.open(path)))} if with_baseline else {}
-        rows[tile] = {
+        rows[path.stem] = {
             f"{name} {score}": value
             for name, labels in found.items()
             for score, value in zip(("AJI", "F1"), scores(truth, labels), strict=True)
         }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def left_out(folder: Path) -> pd.DataFrame:
+    """Each tile's scores under the constants, among random ones, that give the other tiles the highest index.
+
+    The draws lie around the defaults, and the method was designed on all the tiles, so this is still no fresh test.
+    """
+    rng, draws = np.random.default_rng(0), []
+    for _ in range(_DRAWS):
+        constants = {name: getattr(method, name) * _SPREAD ** rng.uniform(-1, 1) for name in _CONSTANTS.split()}
+        with mock.patch.multiple(method, **constants):
+            draws.append(accuracy(folder, with_baseline=False))
+    rows = [max(draws, key=lambda draw: draw["ours AJI"].drop(tile).mean()).loc[tile] for tile in draws[0].index]
+    table = pd.DataFrame(rows)
+    means = {
+        "mean, constants chosen without the tile": table.mean(),
+        "mean, any of the random constants": pd.concat(draws).mean(),
+    }
+    return pd.concat([table, pd.DataFrame(means).T])
+
+
+def altered(folder: Path, scratch: Path) -> pd.DataFrame:
+    """Mean scores, and the number and size of nuclei, under simulated changes to the scan."""
+    changes: dict[str, dict[str, Any]] = {
+        "unchanged": {},
+        "half the stain": {"strength": 0.5},
+        "blurred by 0.5 µm": {"blur_um": 0.5},
+        "blurred by 1 µm": {"blur_um": 1},
+        "JPEG quality 30": {"quality": 30},
+        "20x": {"scale": 0.54},
+        "20x, JPEG quality 70": {"scale": 0.54, "quality": 70},
+    }
+    rows = {
+        name: np.mean([_altered_scores(*tile, scratch, **change) for tile in _annotated(folder)], axis=0)
+        for name, change in changes.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["AJI", "F1", "nuclei", "area, µm²"])
+
+
+def _altered_scores(
+    path: Path,
+    microns: float,
+    truth: np.ndarray,
+    scratch: Path,
+    strength: float = 1,
+    blur_um: float = 0,
+    scale: float = 1,
+    quality: int | None = None,
+) -> tuple[float, ...]:
+    rgb = (255 * (np.asarray(Image.open(path)) / 255) ** strength).round().astype(np.uint8)
+    picture = Image.fromarray(cv2.GaussianBlur(rgb, (0, 0), blur_um / microns) if blur_um else rgb)
+    picture = picture.resize([round(scale * length) for length in picture.size], Image.Resampling.LANCZOS)
+    path = scratch / ("altered.jpg" if quality else "altered.bmp")
+    picture.save(path, quality=quality or 100)
+    labels = extracted(path, microns / scale, truth.shape[::-1])
+    count = len(np.unique(labels)) - 1
+    return *scores(truth, labels), count, np.count_nonzero(labels) * microns**2 / count
 
 
 def write_mosaic(path: Path, pictures: list[np.ndarray], side: int) -> None:
@@ -109,7 +176,7 @@ def _labels(rgb: np.ndarray) -> np.ndarray:
     """The baseline's job, with the stains fitted to each picture, where a slide fits them once."""
     rgb = cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     sample = rgb[::4, ::4].copy()
-    return segment(Stains.fit(sample[is_stained(sample)]).amounts(rgb), is_green_ink(rgb), 2 * _MICRONS)
+    return method.segment(Stains.fit(sample[is_stained(sample)]).amounts(rgb), is_green_ink(rgb), 2 * _MICRONS)
 
 
 def throughput(pictures: list[np.ndarray], path: Path) -> None:
@@ -144,6 +211,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("--side", type=int, help="also the peak memory for a square slide of this many pixels")
+    parser.add_argument("--left-out", action="store_true", help="also choose the constants without each tile in turn")
+    parser.add_argument("--altered", action="store_true", help="also score paler, blurred, compressed and 20x copies")
     parser.add_argument("--scan", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.scan:
@@ -153,10 +222,13 @@ def main() -> None:
     folder = arguments.data / "imaging" / "monuseg"
     table = accuracy(folder)
     pictures = [np.asarray(Image.open(folder / f"{tile}.png")) for tile in table.index]
-    is_tuned = table.index.str.startswith(TUNED_ON)
-    means = {"tuned on": table[is_tuned].mean(), "held out": table[~is_tuned].mean(), "all": table.mean()}
-    print(pd.concat([table, pd.DataFrame(means).T]).round(3).to_string())
+    table.loc["mean, defaults chosen on all of these"] = table.mean()
+    print(table.round(3).to_string())
+    if arguments.left_out:
+        print(left_out(folder).round(3).to_string())
     with tempfile.TemporaryDirectory() as scratch:
+        if arguments.altered:
+            print(altered(folder, Path(scratch)).round(3).to_string())
         throughput(pictures, Path(scratch) / "mosaic.tif")
         if arguments.side:
             memory(pictures, Path(scratch) / "large.tif", arguments.side)

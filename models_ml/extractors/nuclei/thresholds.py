@@ -6,18 +6,19 @@ Images here are flat, with a frame of zeros one pixel wide, so that a pixel's fo
 import numpy as np
 from numba import njit
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
+compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 # A region's sums are its area, five moments and the length of its outline, and then these.
 _FLUX, _BEST = 7, 8
 
 
-@_compiled
+@compiled
 def _descending(levels: np.ndarray) -> np.ndarray:
     """The pixels above zero, highest first, by counting."""
     starts = np.zeros(257, np.int64)
     for level in levels:
-        starts[256 - level] += 1
+        if level:
+            starts[256 - level] += 1
     starts = np.cumsum(starts)
     order = np.empty(starts[255], np.int32)
     for pixel, level in enumerate(levels):
@@ -35,7 +36,7 @@ def _root(roots: np.ndarray, pixel: int) -> int:
     return pixel
 
 
-@_compiled
+@compiled
 def best_regions(
     levels: np.ndarray, stain: np.ndarray, width: int, smallest: float, largest: float, faintest_edge: float
 ) -> np.ndarray:
@@ -48,7 +49,8 @@ def best_regions(
     order = _descending(levels)
     size = len(order) + 1
     owners = np.zeros(len(levels), np.int32)
-    roots, sums = np.zeros(size, np.int32), np.zeros((size, 9))
+    # There is room for a region a pixel. Few rows are used, and clearing them all would take as long as the rest.
+    roots, sums = np.empty(size, np.int32), np.empty((size, 9))
     touched_at, cuts = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
     touched, merges = np.empty(size, np.int32), np.empty((size, 3), np.int32)
     regions = touches = merged = 0
@@ -72,8 +74,10 @@ def best_regions(
         if not own:
             regions += 1
             own = roots[regions] = regions
+            sums[own] = 0
         owners[pixel] = own
-        y, x = divmod(pixel, width)
+        y = int(pixel / width)
+        x = pixel - y * width
         for column, value in enumerate((1, x, y, x * x, y * y, x * y, sides)):
             sums[own, column] += value
         sums[own, _FLUX] += flux
@@ -92,12 +96,12 @@ def best_regions(
         if 0 < cuts[into] <= merged_at:
             cuts[region] = cuts[into]
     mask = np.zeros(len(levels), np.uint8)
-    for pixel, owner in enumerate(owners):
-        mask[pixel] = 0 < cuts[owner] <= levels[pixel]
+    for pixel in order:
+        mask[pixel] = 0 < cuts[owners[pixel]] <= levels[pixel]
     return mask
 
 
-@_compiled
+@compiled
 def _score(sums: np.ndarray, faintest_edge: float) -> float:
     area, x, y, xx, yy, xy, sides, flux, _ = sums
     x, y = x / area, y / area
@@ -105,40 +109,30 @@ def _score(sums: np.ndarray, faintest_edge: float) -> float:
     return (flux / sides - faintest_edge) * area**0.75 * area / (4 * np.pi * np.sqrt(spread))
 
 
-@_compiled
+@compiled
 def basins(levels: np.ndarray, width: int, depth: int) -> np.ndarray:
     """A watershed: a label for each peak that stands at least `depth` above the pass to a higher one."""
     order = _descending(levels)
     labels = np.zeros(len(levels), np.int32)
-    roots, peaks = np.arange(len(order) + 1), np.zeros(len(order) + 1, np.int32)
+    roots, peaks = np.empty(len(order) + 1, np.int32), np.empty(len(order) + 1, np.int32)
     count = 0
     for pixel in order:
         own, highest = 0, 0
         for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
-            if labels[other] and levels[other] > highest:
-                own, highest = _root(roots, labels[other]), levels[other]
+            level = levels[other] * (labels[other] > 0)
+            own, highest = labels[other] if level > highest else own, max(level, highest)
         if not own:
             count += 1
-            own, peaks[count] = count, levels[pixel]
+            own, roots[count], peaks[count] = count, count, levels[pixel]
+        own = _root(roots, own)
         for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
+            if labels[other] * (labels[other] - own) == 0:  # Free or its own: one branch, which is seldom mispredicted.
+                continue
             basin = _root(roots, labels[other])
-            if basin and basin != own and min(peaks[basin], peaks[own]) - levels[pixel] < depth:
+            if basin != own and min(peaks[basin], peaks[own]) - levels[pixel] < depth:
                 own, basin = (own, basin) if peaks[own] >= peaks[basin] else (basin, own)
                 roots[basin] = own
         labels[pixel] = own
     for pixel in order:
         labels[pixel] = _root(roots, labels[pixel])
     return labels
-
-
-@_compiled
-def grown(labels: np.ndarray, stain: np.ndarray, width: int, floors: np.ndarray) -> np.ndarray:
-    """Each label spread to the free pixels beside it whose stain is above that label's floor."""
-    result = labels.copy()
-    for pixel in range(width, len(labels) - width):
-        label = labels[pixel]
-        if label:
-            for other in (pixel - 1, pixel + 1, pixel - width, pixel + width):
-                if not result[other] and stain[other] > floors[label]:
-                    result[other] = label
-    return result

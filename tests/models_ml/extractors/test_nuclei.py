@@ -6,8 +6,8 @@ import tifffile
 from benchmarks.nuclei import accuracy
 from benchmarks.segmentation_scores import scores
 from cli.demo.slides_tissue import draw_slide
-from models_ml.extractors.nuclei import neighbours
-from models_ml.extractors.nuclei.stains import REFERENCE_COLOURS, Stains
+from models_ml.extractors.nuclei import neighbours, outlines
+from models_ml.extractors.nuclei.stains import REFERENCE_COLOURS, Stains, is_stained
 from tests.slides import draw, grid, nuclei_of, save
 from warehouse.errors import StudyError
 
@@ -53,6 +53,47 @@ def test_touching_nuclei_are_split_and_a_giant_one_is_kept_but_a_fold_is_nobodys
     assert found["area"].tolist() == pytest.approx([49, 49, np.pi * 72, np.pi * 168], rel=0.1)
     assert found["distMin"].iloc[:2].tolist() == pytest.approx([7, 7], abs=0.5)
     assert found["distMin"].isna().tolist() == [False, False, False, True]
+
+
+def stained(rgb, nuclei, haematoxylin=0.0, eosin=0.0):
+    """With more stain in some discs, given as x, y and radius in µm."""
+    y, x = (np.indices(rgb.shape[:2]) + 0.5) * 0.5
+    inside = sum(np.clip(2 * (radius - np.hypot(x - cx, y - cy)) + 0.5, 0, 1) for cx, cy, radius in nuclei)
+    return (rgb * np.exp(-inside[..., None] * ([haematoxylin, eosin] @ REFERENCE_COLOURS))).astype(np.uint8)
+
+
+def test_an_open_nucleus_is_measured_and_not_its_nucleolus(tmp_path):
+    rgb = stained(draw([each for each in grid() if each[0] < 100]), [(150, 100, 7)], 0.5, -0.3)
+    rgb = stained(stained(rgb, [(150, 100, 6)], -0.2), [(150, 100, 1.7)], 1.5)
+    found = nuclei_of(save(tmp_path / "a.png", rgb), 0.5)
+    assert found.loc[found["x_um"] > 100, "area"].tolist() == pytest.approx([np.pi * 49], rel=0.1)
+
+
+def test_a_later_outline_replaces_a_nucleolus_and_touches_a_neighbour_but_repeats_nothing():
+    circles = [(20, 20, 3), (20, 20, 10), (21, 20, 9), (38, 20, 10), (45, 20, 12)]
+    shapes = np.array([(x, y, radius, 0, radius) for x, y, radius in circles], float)
+    labels = outlines.painted(shapes, np.ones((5, 32)), 40, 60, 0.2)
+    assert np.unique(labels).tolist() == [0, 2, 4]
+    assert labels[20, [11, 20, 28, 30, 47]].tolist() == [2, 2, 2, 4, 4]
+
+
+def test_red_cells_are_not_nuclei(tmp_path):
+    rgb = stained(draw(grid()), [(20, 20, 3.5), (60, 60, 3.5)], eosin=2.5)
+    assert len(nuclei_of(save(tmp_path / "a.png", rgb), 0.5)) == 100
+
+
+def test_nuclei_cut_by_the_slides_border_are_found_up_to_it(tmp_path):
+    found = nuclei_of(save(tmp_path / "a.png", draw([*grid(), (0, 100, 5, 5), (100, 200, 5, 5)])), 0.5)
+    assert len(found) == 102
+    assert found["area"].nsmallest(2).tolist() == pytest.approx([np.pi * 12.5] * 2, rel=0.12)
+
+
+def test_a_paler_slide_has_the_same_stains():
+    rgb = draw_slide(np.random.default_rng(0), 0.5, 1.3, 0.3)
+    pixels = rgb[is_stained(rgb)]
+    dark, pale = Stains.fit(pixels), Stains.fit((255 * (pixels / 255) ** 0.4).round().astype(np.uint8))
+    assert pale.colours == pytest.approx(dark.colours, abs=0.005)
+    assert pale.tops == pytest.approx(0.4 * dark.tops, rel=0.02)
 
 
 def test_green_ink_is_not_a_nucleus(tmp_path):
@@ -124,8 +165,8 @@ def test_the_scores_on_paper():
 
 def test_accuracy_on_monuseg_does_not_slip(public_data):
     means = accuracy(public_data / "imaging" / "monuseg", with_baseline=False).mean()
-    assert means["ours AJI"] > 0.575
-    assert means["ours F1"] > 0.78
+    assert means["ours AJI"] > 0.615
+    assert means["ours F1"] > 0.82
 
 
 def test_real_tiles_give_comparable_features_at_20x_and_40x(public_data, tmp_path):
