@@ -39,8 +39,9 @@ def run_fold(tiles: TileFile, owners: Tensor, fold: int, epochs: int) -> float:
     recipe = Recipe(5e-4, 1e-4, 256, epochs, epochs, RADIUS_UM, 0, device, fastest_precision(device), seed=fold)
     build = partial(CellGraphNetwork, Architecture("gin", "topk", len(scaling.columns), classes=2))
     network, _ = fit_network(build, recipe, labelled(train), labelled(validation), lambda *_: None)
-    # The fold runner scores everyone: the others' scores set the scale.
-    _, found = (logits(network.to(device), labelled(index).tiles, torch.float32).cpu() for index in (others, test))
+    # A run has each network score everyone twice: for its fold, and as a member of the final ensemble.
+    parts = others, test, torch.arange(len(tiles))
+    _, found, _ = (logits(network.to(device), labelled(index).tiles, torch.float32).cpu() for index in parts)
     return float((found.argmax(1) == owners[test] % 2).float().mean())
 
 

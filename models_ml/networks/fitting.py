@@ -56,6 +56,7 @@ class BestEpoch:
         if self._state is None:
             raise FloatingPointError("the loss was never finite")
         self._network.load_state_dict(self._state)
+        self._network.zero_grad()
         return self._network.cpu(), self._epoch
 
 

@@ -21,7 +21,8 @@ class TileFile(TileSource):
             arrays = [each.contiguous().numpy() for each in _stored(part)]
             self._layout = [(array.shape[2:], array.dtype) for array in arrays]
             counts = torch.stack([part.sizes, (part.edge_weights > 0).sum(1)], dim=1).tolist()
-            places = [self._file.append(b"".join(_unpadded(arrays, *each))) for each in enumerate(counts)]
+            contents = (b"".join(each.tobytes() for each in _unpadded(arrays, *tile)) for tile in enumerate(counts))
+            places = [self._file.append(content) for content in contents]
             records.append(np.column_stack([[(place.start, place.stop) for place in places], counts]))
         self._records = np.concatenate(records)
         """Each tile's start and stop in the file, and its cells and edges."""

@@ -54,8 +54,7 @@ class TileSource(ABC):
         """The same tiles in the memory of `device` if they fit with room to spare. Otherwise, as they are."""
         first = next(self.parts())
         needed = sum(each.nbytes for each in first.tensors) / len(first) * len(self)
-        # Joining the parts takes twice their size.
-        if needed > (torch.cuda.mem_get_info(device)[0] / 3 if device.type == "cuda" else RESIDENT_CPU_BYTES):
+        if needed > _room(device):
             return self
         return Tiles.joined([part.to(device) for part in self.parts()])
 
@@ -160,6 +159,13 @@ class _View(TileSource):
         features, positions = (each[:, : self.cells].contiguous() for each in (tiles.features, tiles.positions_um))
         tiles = replace(tiles, features=features, positions_um=positions)
         return self._change(tiles) if self._change else tiles
+
+
+def _room(device: torch.device) -> float:
+    if device.type != "cuda":
+        return RESIDENT_CPU_BYTES
+    torch.cuda.empty_cache()  # What earlier folds used would count as taken.
+    return torch.cuda.mem_get_info(device)[0] / 3  # Joining the parts takes twice their size.
 
 
 def _first(counts: Tensor, length: int) -> Tensor:

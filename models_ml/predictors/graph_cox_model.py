@@ -26,8 +26,7 @@ class AttentionCox(Networks):
         return pd.Series(torch.stack(self._outputs(graphs)).mean(0)[:, 0].numpy(), graphs.owners["tile_id"])
 
     def _outputs(self, graphs: CellGraphs) -> list[torch.Tensor]:
-        device = pick_device(self.device)
-        return [tile_outputs(each.network.to(device), each.tiles(graphs)).double() for each in self.members]
+        return [member.outputs(tile_outputs, graphs, self.device) for member in self.members]
 
 
 def train_graph_cox(settings: GraphCoxSettings, fold: Fold) -> AttentionCox:

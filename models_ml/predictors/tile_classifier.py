@@ -1,12 +1,14 @@
 """Trained networks that classify a patient's tiles."""
 
+from functools import partial
+
 import pandas as pd
 import torch
 
 from models_ml.networks.steps import logits
 from models_ml.patients import Patients
 from models_ml.plugin import Prediction
-from models_ml.predictors.trained import Networks, pick_device
+from models_ml.predictors.trained import Networks
 from warehouse.labels import CLASSES
 
 
@@ -21,13 +23,10 @@ class TileClassifier(Networks):
 
     def _probabilities(self, patients: Patients) -> pd.DataFrame:
         assert patients.graphs is not None
-        device = pick_device(self.device)
         # In full precision, so that stored weights give the same answer on other hardware.
-        each = [
-            logits(member.network.to(device), member.tiles(patients.graphs), torch.float32).double().softmax(1)
-            for member in self.members
-        ]
-        mean = torch.stack(each).mean(0).cpu().numpy()
+        forward = partial(logits, precision=torch.float32)
+        each = [member.outputs(forward, patients.graphs, self.device).softmax(1) for member in self.members]
+        mean = torch.stack(each).mean(0).numpy()
         frame = pd.DataFrame(mean, columns=next(names for names in CLASSES.values() if len(names) == mean.shape[1]))
         return patients.graphs.owners.join(frame.reindex(columns=CLASSES["ternary"], fill_value=0.0).add_prefix("p_"))
 

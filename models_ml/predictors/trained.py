@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from models_ml.cell_graphs import CellGraphs
 from models_ml.networks.radius import reconnect
@@ -30,8 +30,13 @@ class Member:
     architecture: dict[str, Any]
     radius_um: float
 
-    def tiles(self, graphs: CellGraphs) -> TileSource:
-        return prepared(graphs, self.scaling, self.radius_um)
+    def outputs(self, forward: Callable[[nn.Module, TileSource], Tensor], graphs: CellGraphs, device: str) -> Tensor:
+        """The network returns to the CPU afterwards, so that it can be sent to a machine with no GPU."""
+        try:
+            tiles = prepared(graphs, self.scaling, self.radius_um)
+            return forward(self.network.to(pick_device(device)), tiles).double().cpu()
+        finally:
+            self.network.cpu()
 
 
 @dataclass
