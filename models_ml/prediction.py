@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from models_ml.folds import checked_prediction
-from models_ml.newcomers import NewFiles, scratch_study
+from models_ml.measuring import require_measured_alike
+from models_ml.new_files import NewFiles
+from models_ml.newcomers import scratch_study
 from models_ml.panel import (
     PANEL_FILE,
     as_trained,
@@ -33,6 +35,7 @@ def predict(study: Study, run: StoredRun, files: NewFiles) -> str:
     predictor, panel = run.choice.predictor, read_json(run.folder / PANEL_FILE)
     if not panel:
         raise StudyError(f"{run.folder / PANEL_FILE} is missing. Restore it, or train again.")
+    require_measured_alike(study, predictor.inputs_to_predict, panel.get("measuring", {}))
     with (
         scratch_study(study, predictor, panel, files) if files else nullcontext(study) as source,
         source.connect() as connection,
@@ -42,7 +45,7 @@ def predict(study: Study, run: StoredRun, files: NewFiles) -> str:
         ).sort_values()
         if ids.empty:
             raise StudyError(
-                "Every patient of the study has an outcome. Name new files: --cells, --clinical or --features."
+                "Every patient of the study has an outcome. Name new files, as with --cells, --scans or --clinical."
             )
         if predictor.uses_cells:
             require_same_panel(panel, stored_measurements(connection))

@@ -30,7 +30,7 @@ def refreshed_with_expression(
 ) -> pa.Table:
     """As `refreshed`, with keys that also cover the expression and its settings. It is read only if there is work."""
     study = Study.of(session)
-    settings = study.config.expression or ExpressionSource(path="")
+    settings = study.config.expression or ExpressionSource.model_construct(path="")
     files = [file_digest(study.raw / f"{name}.parquet") for name in ("expression", "genes")]
     context = digest([files, settings.model_dump()])
     rows = groups.project(f"* replace (md5(evaluation_key || '{context}') as evaluation_key)")
