@@ -22,7 +22,6 @@ _DEFAULTS = {
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": str(_CONNECT_SECONDS),
     "RAY_gcs_server_request_timeout_seconds": "10",
-    "RAY_BACKEND_LOG_LEVEL": "fatal",
 }
 
 
@@ -100,7 +99,9 @@ class Cluster:
                 f"This machine is not a node of the Ray cluster at {self._address}. To make it one that takes no "
                 f"work, run `ray start --address {self._address} --num-cpus 0`"
             )
-        if "Failed to connect to GCS" in reason or self._address == "auto":
+        if "Could not find any running Ray" in reason:
+            return "--ray auto finds no Ray cluster running on this machine"
+        if "Failed to connect to GCS" in reason:
             return f"No Ray cluster answers at {self._address}. Name the head node's own port, which is 6379 by default"
         return f"The Ray cluster at {self._address} cannot be joined: {' '.join(reason.split()).rstrip('.')}"
 

@@ -10,17 +10,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from mlflow import MlflowClient
 
+from cli.demo.lesion import write_lesions
 from models_ml import ablation
 from models_ml.execution import cluster, using
 from models_ml.execution.placement import chosen_cluster
 from models_ml.execution.resources import Needs
 from models_ml.execution.tasks import Task, run_tasks
 from models_ml.extractors.nuclei.extraction import extract_nuclei
+from models_ml.extractors.scan_extraction import RADIOMICS_FILE, extract_scans
 from models_ml.outside import load_plugins
 from models_ml.registry import choose
 from models_ml.stored import find_run
@@ -28,7 +31,7 @@ from models_ml.tracking import Tracker
 from models_ml.training import train_model
 from tests.models_ml.execution import work
 from tests.models_ml.extractors.test_extraction import study_with
-from tests.studies import BIN
+from tests.studies import BIN, write_study
 from warehouse.errors import StudyError
 from warehouse.study import Study
 
@@ -155,12 +158,23 @@ def test_slides_are_the_same_and_so_is_the_message_about_a_damaged_one(tmp_path)
     assert results[0] == results[1]
 
 
-def test_only_a_task_that_can_use_a_gpu_gets_one(monkeypatch):
+def test_scans_are_the_same(tmp_path):
+    results = []
+    for name, extract in (("local", partial(here, extract_scans)), ("ray", extract_scans)):
+        folder = write_study(tmp_path / name, cells=0, scans=[{"path": "scans", "masks": "masks"}])
+        write_lesions(np.random.default_rng(0), folder, pd.Series({"P1": 0.5}))
+        extract(Study(folder))
+        results.append([path.read_bytes() for path in folder.rglob(RADIOMICS_FILE)])
+    assert len(results[0]) == 1
+    assert results[0] == results[1]
+
+
+def test_a_task_has_its_threads_on_a_smaller_node_and_a_gpu_only_if_it_can_use_one(monkeypatch):
     monkeypatch.setattr(chosen_cluster.get(), "_gpus_per_task", 0.5)
     seen = []
     for needs in (Needs(can_use_gpu=True), Needs()):
-        run_tasks([Task("", lambda worker: seen.append(worker.call(work.visible_gpus)))], needs)
-    assert seen == ["0", ""]
+        run_tasks([Task("", lambda worker: seen.append(worker.call(work.gpus_and_threads)), 3)], needs)
+    assert seen == [("0", {3}), ("", {3})]
 
 
 def test_another_version_is_refused(monkeypatch):

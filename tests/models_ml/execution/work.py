@@ -42,5 +42,5 @@ def copy_files(folder, one, several, nothing):
     (folder / "beside.txt").write_text(" ".join(beside))
 
 
-def visible_gpus():
-    return os.environ["CUDA_VISIBLE_DEVICES"]
+def gpus_and_threads():
+    return os.environ["CUDA_VISIBLE_DEVICES"], threads_and_process()[0]

@@ -4,6 +4,7 @@ from models_ml.extractors.nuclei import extraction
 from tests.slides import draw, grid, save
 from tests.studies import load_raw, write_study
 from warehouse.errors import StudyError
+from warehouse.loading.slides import companions
 from warehouse.study import Study
 
 
@@ -54,3 +55,14 @@ def test_without_the_extra_the_install_line_is_printed(tmp_path, monkeypatch):
     monkeypatch.setattr("warehouse.extras.find_spec", lambda name: None)
     with pytest.raises(StudyError, match=r"pip install .*'\.\[slides\]'"):
         extraction.extract_nuclei(Study(study_with(tmp_path)))
+
+
+def test_a_slide_of_several_files_takes_its_own_along(tmp_path):
+    for name in ("a.mrxs", "a/Data0000.dat", "b.mrxs", "c.jpg", "c (1,0).jpg", "d.jpg", "1.dcm", "2.DCM", "e.svs"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "c.vms").write_text("[Virtual Microscope Specimen]\nImageFile=c.jpg\nImageFile(1,0)=c (1,0).jpg\n")
+    found = {
+        name: [path.name for path in companions(tmp_path / name)] for name in ("a.mrxs", "c.vms", "1.dcm", "e.svs")
+    }
+    assert found == {"a.mrxs": ["a"], "c.vms": ["c (1,0).jpg", "c.jpg"], "1.dcm": ["2.DCM"], "e.svs": []}
