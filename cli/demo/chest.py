@@ -49,7 +49,9 @@ def simulated_chest(
     `tumour_hu` and the deviation `texture_hu`. `size` scales the patient; left out, it is drawn from 0.92 to 1.02.
     """
     size = size or rng.uniform(0.92, 1.02)
-    axes = [np.arange(low, high + 1, spacing_mm, np.float32) / size for low, high in zip(_LOW, _HIGH, strict=True)]
+    axes = [
+        np.arange(low, high + 1, spacing_mm, dtype=np.float32) / size for low, high in zip(_LOW, _HIGH, strict=True)
+    ]
     z, y, x = np.meshgrid(*axes[::-1], indexing="ij", sparse=True)
     lobes = _lobes(x, y, z)
     body = np.broadcast_to((x / 138) ** 4 + (y / 92) ** 4 < 1, lobes.shape)

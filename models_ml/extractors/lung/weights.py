@@ -63,7 +63,7 @@ def _hub_encoder(settings: Lung) -> Path:
         ) from error
 
 
-def _lungmask(_: Lung) -> Path:
+def _lungmask(settings: Lung) -> Path:
     """Kept where lungmask itself keeps it. torch's downloader is not used, as it can wait for ever."""
     import torch.hub
 
