@@ -60,7 +60,8 @@ class Kept:
 
     def __init__(self, scores: Tensor, level: Level) -> None:
         self._is_kept = level.is_kept
-        best = (scores + level.bars).topk(level.is_kept.shape[1]).indices
+        # Of cells that tie, the first is kept. `topk` leaves that to the hardware.
+        best = (scores + level.bars).argsort(dim=1, descending=True, stable=True)[:, : level.is_kept.shape[1]]
         self.places = torch.where(level.is_kept, best, best[:, :1])
         self._rows = self.places.add(level.tile_numbers, alpha=scores.shape[1]).flatten()
 

@@ -7,7 +7,7 @@ from torch_geometric.data import Batch
 
 from benchmarks.stock_pyg import as_graphs
 from models_ml.networks.network import Architecture, CellGraphNetwork
-from models_ml.networks.pooling import ALIGNMENT
+from models_ml.networks.pooling import ALIGNMENT, Kept, levels
 from tests.models_ml.cohorts import random_tiles
 from tests.models_ml.networks.twins import MODELS, twins
 
@@ -50,6 +50,12 @@ def test_bf16_is_near_fp32(convolution, pooling):
     features, adjacency, sizes = random_tiles([30, 12]).batch(torch.arange(2))
     outputs = [network(features.to(dtype), adjacency / 20, sizes) for dtype in (torch.bfloat16, torch.float32)]
     torch.testing.assert_close(*outputs, rtol=0, atol=0.01)
+
+
+def test_of_cells_that_tie_the_first_are_kept_and_never_a_spare_place():
+    (level,) = levels(torch.tensor([8, 3]), 8, 0.5, 1, torch.float32)
+    scores = torch.tensor([[0.0, 0, 0, 0, 0, 1, 0, 0], [-2, -1, -2, 9, 9, 9, 9, 9]])
+    assert Kept(scores, level).places.tolist() == [[5, 0, 1, 2], [1, 0, 1, 1]]
 
 
 def test_the_training_core_imports_without_the_warehouse():
