@@ -24,5 +24,7 @@ def serve(study: Study, port: int) -> None:
     print(f"MLflow for {study.root}: http://{HOST}:{port}/#/experiments/0/runs (Ctrl+C stops it)", flush=True)
     options = ["--backend-store-uri", store.uri, "--default-artifact-root", store.artifacts_uri]
     options += ["--no-serve-artifacts", "--host", HOST, "--port", str(port), "--workers", "1"]
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # Else it prints every request, and a traceback of its assistant's when the page first opens.
+    options += ["--uvicorn-opts", "--log-level critical"]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
     os.execve(sys.executable, [sys.executable, "-P", "-m", "mlflow", "server", *options], environment)

@@ -86,7 +86,8 @@ class _Batch:
         self._join()
 
     def _recruit(self, threads: int, most: int, start: tuple[float, float], loaded: set[str]) -> None:
-        if (torch := sys.modules.get("torch")) and self._needs.uses_torch and torch.cuda.is_initialized():
+        # A plugin may use the GPU without saying so. torch may also be halfway through its import.
+        if getattr(sys.modules.get("torch.cuda"), "is_initialized", bool)():
             return
         # A lasso or a slide has threads of its own.
         busy = round((time.process_time() - start[1]) / (time.monotonic() - start[0]))
