@@ -65,6 +65,7 @@ def stock(train: Graphs, validation: Graphs, blocks: int, device: torch.device) 
 def require_same_as_on_cpu(device: torch.device) -> None:
     features, adjacency, _ = simulate(BATCH)
     network, found = SageNetwork(WIDTH, WIDTH, 4, 0, 0), []
+    network.output.reset_parameters()  # From zeros, no gradient would reach the blocks.
     for place in ("cpu", device):
         placed = copy.deepcopy(network).to(place)
         logits = placed(*(each.to(place) for each in (features, adjacency, features[:, 0, :0])))

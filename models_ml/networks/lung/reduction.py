@@ -20,7 +20,7 @@ class Reduction:
 
     @classmethod
     def learn(cls, features: Tensor, components: int, ridge: float) -> Self:
-        """From (graphs, nodes, features). The penalty is `ridge` times the total variance over `components`."""
+        """From (graphs, nodes, features). The penalty is `ridge` times their total variance."""
         x = features.flatten(0, 1)
         deviation, mean = torch.std_mean(x, dim=0, correction=0)
         varies = x.amax(0) > x.amin(0)
@@ -31,7 +31,7 @@ class Reduction:
         variances, vectors = variances.flip(0)[:components].clamp(min=0), vectors.flip(1)[:, :components]
         # Each feature's covariance with each unit-variance score.
         loadings = x.T @ vectors if is_wide else vectors * variances.sqrt()
-        penalty = ridge * max(1, int(varies.sum())) / components
+        penalty = ridge * max(1, int(varies.sum()))
         weights = scale[:, None] * loadings / (variances + penalty)
         return cls(mean, torch.nn.functional.pad(weights, (0, components - len(variances))).contiguous())
 

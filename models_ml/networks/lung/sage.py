@@ -43,6 +43,9 @@ class SageNetwork(nn.Module):
         super().__init__()
         self.blocks = nn.ModuleList(SageBlock(each, width, dropout) for each in [features] + [width] * (blocks - 1))
         self.output = nn.Linear(width + covariates, 1)
+        # A small cohort's best epoch is one of the first few, when a random start would still decide the scores.
+        nn.init.zeros_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
 
     def forward(self, features: Tensor, adjacency: Tensor, covariates: Tensor) -> Tensor:
         """(graphs, nodes, features), (graphs, nodes, nodes) and (graphs, covariates) to a logit for each graph."""

@@ -22,6 +22,7 @@ from models_ml.predictors.lung.horizon import fold_labels
 from models_ml.predictors.lung.networks import CnnSettings
 from models_ml.predictors.lung.trained import WEIGHTS_FILE, TrainedNetwork, examples, schedule
 from models_ml.predictors.trained import refusing_divergence
+from warehouse.errors import StudyError
 from warehouse.storage import read_json
 
 
@@ -43,13 +44,22 @@ def train_cnn(settings: CnnSettings, fold: Fold) -> CnnModel:
         examples(_crops(fold.sample.patients, labels.index), labels, settings) for labels in fold_labels(fold)
     )
     plan = schedule(settings, fold)
-    precision = {"fp32": torch.float32, "bf16": torch.bfloat16}.get(settings.precision, fastest_precision(plan.device))
+    precision = _precision(settings.precision, plan.device)
     architecture = settings.model_dump(include={"depth", "width", "shrink"})
     with refusing_divergence():
         fit = fit_patients(
             partial(TumourResNet, **architecture), replace(plan, precision=precision), train, validation, fold.on_epoch
         )
     return CnnModel(fit.network, architecture, settings, note=f"lowest validation loss at epoch {fit.epoch}")
+
+
+def _precision(name: str, device: torch.device) -> torch.dtype:
+    """On a CPU, torch 2.13's 3D convolution in bf16 gives wrong gradients for the last stages' small volumes."""
+    if device.type == "cuda":
+        return {"fp32": torch.float32, "bf16": torch.bfloat16}.get(name, fastest_precision(device))
+    if name == "bf16":
+        raise StudyError("tumor-cnn trains in bf16 only on a GPU. Leave out the setting `precision`.")
+    return torch.float32
 
 
 def _crops(patients: Patients, ids: pd.Index) -> list[Tensor]:

@@ -30,7 +30,7 @@ class TrainingSettings(HorizonSettings):
 
 class SageSettings(TrainingSettings):
     components: int = Field(96, ge=1, le=2048, description="to which each node's features are reduced")
-    ridge: Positive = Field(1, description="that reduction's penalty; more damps the weaker components")
+    ridge: Positive = Field(0.5, description="that reduction's penalty; more damps the weaker components")
     blocks: Many[Annotated[int, Field(ge=1, le=8)]] = Field(
         [1, 2, 3, 4], min_length=1, description="the depths among which validation patients choose"
     )
@@ -52,7 +52,7 @@ class CnnSettings(TrainingSettings):
     width: int = Field(64, ge=2, le=128, description="channels in its first stage")
     shrink: Annotated[Literal[1, 2, 4], _Whole] = Field(1, description="2 or 4 averages the crop down to 32³ or 16³")
     precision: Annotated[Literal["auto", "fp32", "bf16"], AnyCase] = Field(
-        "auto", description="of training: auto, fp32 or bf16"
+        "auto", description="of training: auto, fp32, or on a GPU bf16"
     )
 
 
@@ -92,7 +92,7 @@ class LungSage(ScanNetwork[SageSettings]):
         "learning_rate": "log 1e-3..2e-2",
         "weight_decay": "log 1e-6..1e-2",
         "dropout": "0..0.6",
-        "ridge": "log 0.1..30",
+        "ridge": "log 0.02..5",
     }
 
     @property

@@ -66,6 +66,7 @@ def test_dropout_drops_its_share_of_each_column_and_keeps_the_mean():
 def test_a_patient_with_more_neighbours_does_not_change_anothers_logit():
     torch.manual_seed(0)
     network, features, adjacency = SageNetwork(6, 8, 2, 0.5, 0).eval(), torch.randn(2, 10, 6), lung_adjacency(2)
+    network.output.reset_parameters()
     adjacency[1] = ~torch.eye(10, dtype=torch.bool)
     together = network(features, adjacency, features[:, 0, :0])
     torch.testing.assert_close(network(features[:1], adjacency[:1], features[:1, 0, :0]), together[:1])
@@ -78,9 +79,9 @@ def test_the_reduction_is_ridge_regression_on_principal_scores(graphs):
     x = features.flatten(0, 1).numpy()
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     scores = PCA(4).fit_transform(x)
-    expected = Ridge(len(x) * 2 * 20 / 4).fit(x, scores / scores.std(axis=0)).predict(x)
+    expected = Ridge(len(x) * 0.5 * 20).fit(x, scores / scores.std(axis=0)).predict(x)
     with_constant = torch.cat([features, torch.full((graphs, 10, 1), 0.1)], dim=2)
-    found = Reduction.learn(with_constant, 4, ridge=2).apply(with_constant).flatten(0, 1).numpy()
+    found = Reduction.learn(with_constant, 4, ridge=0.5).apply(with_constant).flatten(0, 1).numpy()
     assert abs(found) == pytest.approx(abs(expected))
 
 

@@ -16,7 +16,7 @@ from tests.models_ml.cohorts import chest_scans, signal_cohort
 from warehouse.errors import StudyError
 
 SAGE = {"components": 8, "width": 16, "epochs": 12, "batch_size": 16, "blocks": 1, "device": "cpu"}
-CNN = {"depth": "10", "width": 4, "epochs": 6, "batch_size": 8, "learning_rate": 0.005, "precision": "fp32"}
+CNN = {"depth": "10", "width": 4, "epochs": 6, "batch_size": 8, "learning_rate": 0.005, "device": "cpu"}
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +74,14 @@ def test_a_covariate_at_the_readout_is_learnt_from(cohort):
     data = replace(cohort, patients=patients)
     without, given = (runner("lung-sage", SAGE | more, data).run(1, 1) for more in ({}, {"covariates": "age"}))
     assert auc(without.held_out.scores, data) < 0.75 < auc(given.held_out.scores, data)
+
+
+def test_a_cpu_never_trains_the_resnet_in_bf16(cohort):
+    pytest.importorskip("monai")
+    auto, full = (runner("tumor-cnn", CNN | {"epochs": 1, "precision": name}, cohort) for name in ("auto", "fp32"))
+    assert auto.run(1, 1).held_out.scores.equals(full.run(1, 1).held_out.scores)
+    with pytest.raises(StudyError, match="only on a GPU"):
+        runner("tumor-cnn", CNN | {"precision": "bf16"}, cohort).run(1, 1)
 
 
 def test_only_patients_with_a_scan_are_scored(cohort):
