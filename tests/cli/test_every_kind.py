@@ -11,6 +11,7 @@ import pytest
 from cli.demo.everything import write_everything_demo
 from cli.demo.immune import EXPRESSION
 from cli.demo.lung import write_chests
+from cli.demo.study import CLINICAL
 from cli.starter import start_study
 from cli.starter_files import MoreFiles
 from models_ml.measuring import require_measured_alike
@@ -30,13 +31,16 @@ PARTS = ["composition", "morphology", "radiomic-immunoscore", "immunoscore"]
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """The scans are chests, whose tumours are smaller where there are more T cells."""
+    """The scans are chests, whose tumours are smaller where there are more T cells, and that matters most."""
     folder = tmp_path_factory.mktemp("everything")
     write_everything_demo(folder, patients=72, cells=120)
     expression = pd.read_csv(folder / EXPRESSION, sep="\t", index_col=0)
     scanned = [path.name.removesuffix(".nii.gz") for path in sorted(folder.glob("scans/*"))]
     growth = expression.filter(like="SIMDOWN", axis=0).mean().rank(pct=True).reindex(scanned, fill_value=0.5)
     write_chests(np.random.default_rng(0), folder, growth)
+    clinical = pd.read_csv(folder / CLINICAL, index_col=0)
+    clinical["OS (months)"] *= np.exp(1.5 - 3 * growth).reindex(clinical.index, fill_value=1)
+    clinical.to_csv(folder / CLINICAL)
     models = [
         "composition",
         {"name": "lasso-cox", "as": "morphology", "features": "morphology", "inner_folds": 3},
@@ -89,6 +93,8 @@ def test_the_lung_graph_and_the_radiomics_measure_the_same_tumour(study):
     )
     assert volumes["volume_ml"].to_numpy() == pytest.approx(volumes["other"].to_numpy(), rel=0.1)
     assert value(study, "select count(*) from lung_node_features where len(features) > 0") == 660
+    joined = query(study, "select count(*) as n from lung_edges group by patient_id")["n"]
+    assert (len(joined), joined.min()) == (66, 9)
     assert len(list(study.glob("report/lungs/*.jpg"))) == 66
 
 
@@ -118,7 +124,7 @@ def test_new_patients_get_the_risks_that_their_own_data_give(study, tmp_path):
             shutil.copy(path, tmp_path / kind / path.name.replace(old, name))
     expression = pd.read_csv(study / EXPRESSION, sep="\t", index_col=0)
     expression[list(new)].rename(columns=new).to_csv(tmp_path / "genes.csv")
-    clinical = pd.read_csv(study / "simulated_clinical.csv", index_col=0).loc[list(new)]
+    clinical = pd.read_csv(study / CLINICAL, index_col=0).loc[list(new)]
     clinical.rename(index=new).to_csv(tmp_path / "clinical.csv")
     files = [f"--{kind}={tmp_path / kind}" for kind in ("cells", "slides", "regions", "scans", "masks")]
     files += [f"--expression={tmp_path / 'genes.csv'}", f"--clinical={tmp_path / 'clinical.csv'}"]
@@ -139,7 +145,7 @@ def test_new_patients_are_not_measured_in_another_way(study, tmp_path):
 
 
 def test_an_unchanged_run_loads_nothing_heavy(study):
-    code = "import sys; from cli.main import app; app(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    code = "import atexit, sys; from cli.main import main; atexit.register(lambda: print(*sys.modules)); main()"
     printed = subprocess.check_output([sys.executable, "-c", code, "run", "--study", study], text=True)
     assert "The report is up to date" in printed
     assert set(printed.split()).isdisjoint({"dbt", "great_expectations", "mlflow", "torch", "SimpleITK", "matplotlib"})
@@ -148,7 +154,7 @@ def test_an_unchanged_run_loads_nothing_heavy(study):
 def test_init_describes_scans_and_a_signature(study, tmp_path):
     files = {"scans": "scans", "masks": "masks", "expression": EXPRESSION, "signature": "simulated_signature.tsv"}
     more = MoreFiles(**{key: str(study / name) for key, name in files.items()}, lung=True)
-    start_study(tmp_path, study / "simulated_clinical.csv", None, more)
+    start_study(tmp_path, study / CLINICAL, None, more)
     config = Study(tmp_path).config
     assert (config.scans[0].masks, config.lung.encoder) == (str(study / "masks"), "medicalnet")
     assert [choice.name for choice in listed_models(config)][2:] == ["immunoscore", "radiomic-immunoscore", "lung-sage"]
