@@ -39,7 +39,7 @@ class _Chunks:
     """Columns whose rows are added in any order, and read back a chunk at a time."""
 
     def __init__(self, folder: Path | None) -> None:
-        self._file = ScratchFile.create(folder)
+        self._file = ScratchFile(folder)
         self._places: dict[int, list[list[slice]]] = defaultdict(list)
 
     def add(self, chunks: np.ndarray, *columns: np.ndarray) -> None:

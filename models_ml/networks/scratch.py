@@ -1,30 +1,22 @@
 """Bytes on disk in a file that has no name, so that the system removes it however its users end."""
 
 import mmap
-import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from pathlib import Path
 from pickle import PickleBuffer
-from typing import Any, BinaryIO, Self
-
-_BY_REFERENCE = ContextVar("by_reference", default=False)
+from typing import Any
 
 
 class ScratchFile:
-    """Written once, then read at random. Its pickle carries its bytes, except under `by_reference`."""
+    """Written once, then read at random. A pickle carries its bytes, which become a new file where it is loaded."""
 
-    def __init__(self, file: BinaryIO, folder: Path | None) -> None:
-        self._file, self.folder = file, folder
-        weakref.finalize(self, file.close)
-
-    @classmethod
-    def create(cls, folder: Path | None = None) -> Self:
+    def __init__(self, folder: Path | None = None) -> None:
         """On the disk of `folder`, or with none, that of the system's temporary files."""
-        return cls(tempfile.TemporaryFile(dir=folder), folder)
+        self.folder = folder
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
 
     def append(self, values: Any) -> slice:
         """Writes a contiguous buffer, and returns where."""
@@ -44,31 +36,10 @@ class ScratchFile:
         return mapped
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        path = Path(f"/proc/{os.getpid()}/fd/{self._file.fileno()}")
-        if _BY_REFERENCE.get() and path.exists():
-            self._file.flush()
-            return _reopen, (path, path.stat().st_ino, self.folder)
         return _copy, (PickleBuffer(self.mapped()) if protocol >= 5 else self.mapped()[:],)
 
 
-@contextmanager
-def by_reference() -> Iterator[None]:
-    """Pickles made meanwhile share the files themselves. They load on this machine, while the originals live."""
-    token = _BY_REFERENCE.set(True)
-    try:
-        yield
-    finally:
-        _BY_REFERENCE.reset(token)
-
-
-def _reopen(path: Path, inode: int, folder: Path | None) -> ScratchFile:
-    # A closed file's number is given to the next that is opened.
-    if path.stat().st_ino != inode:
-        raise FileNotFoundError("A shared temporary file was closed before its pickle was loaded.")
-    return ScratchFile(path.open("rb"), folder)
-
-
 def _copy(content: Any) -> ScratchFile:
-    scratch = ScratchFile.create()
+    scratch = ScratchFile()
     scratch.append(content)
     return scratch

@@ -15,7 +15,7 @@ class TileFile(TileSource):
     """Each tile is one run of bytes without padding: features, positions, edges' ends, edges' weights."""
 
     def __init__(self, parts: Iterable[Tiles], folder: Path | None = None) -> None:
-        self._file = ScratchFile.create(folder)
+        self._file = ScratchFile(folder)
         records = []
         for part in parts:
             arrays = [each.contiguous().numpy() for each in _stored(part)]

@@ -10,12 +10,10 @@ import torch
 from benchmarks.simulated_tiles import simulated_tiles
 from models_ml.networks import tiles as tiles_module
 from models_ml.networks.scaling import Scaling
-from models_ml.networks.scratch import by_reference
 from models_ml.networks.survival import _moments
 from models_ml.networks.tile_file import TileFile
 from models_ml.networks.tiles import CPU, Tiles
 
-on_linux = pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs /proc")
 PARTS = [simulated_tiles(sizes, 3, seed) for seed, sizes in enumerate([[9, 1, 30], [1], [40, 2]])]
 WHOLE = Tiles.joined(PARTS)
 
@@ -61,26 +59,11 @@ def test_a_pickle_outlives_the_file_and_its_folder(protocol, tmp_path):
     assert_same(pickle.loads(content), scale(WHOLE.read(index)))
 
 
-@on_linux
-def test_a_pickle_by_reference_shares_the_file_while_it_is_open():
-    stored = TileFile(PARTS * 9)
-    with by_reference():
-        content = pickle.dumps(stored)
-    assert len(content) < len(pickle.dumps(stored)) / 5
-    shared = pickle.loads(content)
-    del stored
-    assert_same(shared.select(torch.arange(6)), WHOLE)
-    other = TileFile(PARTS)
-    with pytest.raises(FileNotFoundError):
-        pickle.loads(content)
-    assert_same(other, WHOLE)
-
-
-@on_linux
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs /proc")
 def test_a_killed_process_leaves_no_file(tmp_path):
     script = (
         "import sys; from models_ml.networks.scratch import ScratchFile; "
-        "file = ScratchFile.create(sys.argv[1]); file.append(bytes(99999)); print(flush=True); input()"
+        "file = ScratchFile(sys.argv[1]); file.append(bytes(99999)); print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script, tmp_path], stdin=-1, stdout=-1) as process:
         process.stdout.readline()
