@@ -19,6 +19,18 @@ def noise(shape=(6, 12, 14), seed=0):
     return np.random.default_rng(seed).integers(-1000, 400, shape).astype(np.int16)
 
 
+def simulated_lesion():
+    """A lopsided, mottled lesion in noisy soft tissue, as a scan and a mask. Frozen results depend on every voxel."""
+    shape, rng = (32, 64, 64), np.random.RandomState(0)  # NumPy promises never to change this generator's numbers.
+    z, y, x = np.indices(shape)
+    radius = np.sqrt((2.5 * (z - 14.3)) ** 2 + (y - 31.6 + 0.3 * (x - 32)) ** 2 + (0.7 * (x - 32.2)) ** 2)
+    inside = radius + 2 * rng.random_sample(shape) < 10
+    voxels = inside * (90 + 70 * np.sin(x / 2) * np.cos(y / 3 + z)) + rng.normal(-20, 45, shape)
+    # The sides are whole millimetres, and no new voxel lies midway between two old ones: there we leave PyRadiomics.
+    spacing = (0.703125, 0.828125, 2.34375)
+    return volume(voxels.round().astype(np.int16), spacing), volume(inside.astype(np.uint8), spacing)
+
+
 def saved(image, path, compressed=False):
     sitk.WriteImage(image, str(path), compressed)
     return path

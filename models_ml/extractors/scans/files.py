@@ -18,24 +18,13 @@ import SimpleITK as sitk
 from models_ml.extractors.scans.grid import by, check_size, is_square
 from warehouse.errors import StudyError
 
-READERS = {
-    ".nii": "NiftiImageIO",
-    ".nii.gz": "NiftiImageIO",
-    ".nrrd": "NrrdImageIO",
-    ".nhdr": "NrrdImageIO",
-    ".mha": "MetaImageIO",
-    ".mhd": "MetaImageIO",
-}
+READERS = {".nii": "NiftiImageIO", ".nii.gz": "NiftiImageIO", ".nrrd": "NrrdImageIO", ".mha": "MetaImageIO"}
 TILTED = "Correct the gantry tilt first, for example with dcm2niix, and draw or resample the mask on the result."
 _STREAMS = threading.Lock()
 _NIFTI_MM = {1: 1000, 3: 0.001}
 _NIFTI_HEADER_BYTES = 348
 _NIFTI_TYPES = {"2": "u1", "4": "i2", "8": "i4", "16": "f4", "64": "f8"}
 _NIFTI_TYPES |= {"256": "i1", "512": "u2", "768": "u4", "1024": "i8", "1280": "u8"}
-
-
-def is_volume_file(path: Path) -> bool:
-    return path.name.lower().endswith(tuple(READERS))
 
 
 def damaged(path: Path) -> StudyError:
@@ -67,7 +56,7 @@ def read_volume(path: Path) -> sitk.Image:
     """A 3D image, which may have several values a voxel."""
     if not path.is_file():
         raise StudyError(f"there is no file {path}.")
-    if not is_volume_file(path):
+    if not path.name.lower().endswith(tuple(READERS)):
         raise StudyError(f"{path.name} is not DICOM, and its name does not end in {', '.join(READERS)}.")
     reader = sitk.ImageFileReader()
     reader.SetImageIO(next(name for ending, name in READERS.items() if path.name.lower().endswith(ending)))

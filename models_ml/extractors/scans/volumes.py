@@ -7,6 +7,7 @@ import SimpleITK as sitk
 
 from models_ml.extractors.scans.dicom import is_dicom, read_series
 from models_ml.extractors.scans.files import read_volume
+from models_ml.extractors.scans.units import check_hounsfield
 from warehouse.errors import StudyError
 
 
@@ -15,9 +16,14 @@ def read_scan(files: Sequence[Path]) -> sitk.Image:
 
     The voxels are Hounsfield units, as int16 or floating point, and keep the file's own axes.
     """
-    if len(files) != 1 or is_dicom(files[0]):
-        return read_series(files)
-    name, scan = files[0].name, read_volume(files[0])
+    is_series = len(files) != 1 or is_dicom(files[0])
+    scan = read_series(files) if is_series else _read_file(files[0])
+    check_hounsfield("the DICOM series" if is_series else files[0].name, sitk.GetArrayViewFromImage(scan))
+    return scan
+
+
+def _read_file(path: Path) -> sitk.Image:
+    name, scan = path.name, read_volume(path)
     if scan.GetNumberOfComponentsPerPixel() > 1 or sitk.GetArrayViewFromImage(scan).dtype.kind == "c":
         raise StudyError(f"{name} has several values a voxel, such as colours or phases. A CT has one.")
     if min(scan.GetSize()) == 1:

@@ -12,11 +12,11 @@ from models_ml.extractors.radiomics import features as features_module
 from models_ml.extractors.radiomics.features import radiomic_features
 from models_ml.extractors.scans.masks import read_mask
 from models_ml.extractors.scans.volumes import read_scan
-from tests.scan_files import noise, saved, volume
+from tests.scan_files import noise, saved, simulated_lesion, volume
 from warehouse.config.radiomics import Radiomics
 from warehouse.errors import StudyError
 
-ORACLE = Path(__file__).parents[2] / "oracles" / "radiomics_lidc.csv"
+ORACLE = Path(__file__).parents[2] / "oracles" / "radiomics.csv"
 IBSI_NAMES = ORACLE.with_name("radiomics_ibsi_tags.csv")
 PLAIN = {"resample_mm": "none", "filters": "none"}
 
@@ -220,9 +220,8 @@ def test_the_pyradiomics_baselines(public_data, case):
     assert found == pytest.approx(baseline(folder, case.removesuffix("_roi")), rel=1e-7)
 
 
-def test_filtered_features_equal_pyradiomics(public_data):
-    folder = public_data / "imaging" / "ct_lidc_0314"
-    found = from_files(folder / "ct.nii.gz", folder / "nodules.nii.gz")
+def test_filtered_features_equal_pyradiomics():
+    found = measure(*simulated_lesion())
     with ORACLE.open() as file:
         expected = {row["feature"]: float(row["value"]) for row in csv.DictReader(file)}
     assert found == pytest.approx(expected, rel=1e-6)

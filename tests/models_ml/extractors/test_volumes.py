@@ -7,8 +7,20 @@ import pytest
 import SimpleITK as sitk
 from pydicom import uid
 
+from cli.demo.chest import simulated_chest
+from models_ml.extractors.scans.units import check_hounsfield
 from models_ml.extractors.scans.volumes import read_scan
-from tests.scan_files import dataset, noise, pixel_values, save_dicom, saved, volume, write_rtstruct, write_series
+from tests.scan_files import (
+    dataset,
+    noise,
+    pixel_values,
+    save_dicom,
+    saved,
+    simulated_lesion,
+    volume,
+    write_rtstruct,
+    write_series,
+)
 from warehouse.errors import StudyError
 
 ENDINGS = [".nii", ".nii.gz", ".nrrd", ".mha"]
@@ -116,6 +128,41 @@ def test_what_is_not_a_ct_volume_is_refused(tmp_path, ending, image, message):
 def test_a_nifti_header_that_itk_would_gloss_over_is_refused(tmp_path, scan, changes, message):
     with pytest.raises(StudyError, match=message):
         read_scan([patched(saved(scan, tmp_path / "ct.nii"), changes)])
+
+
+NOT_HOUNSFIELD = [
+    (lambda hu: hu + 1024, "offset"),
+    (lambda hu: np.where(hu < -990, -2000, hu + 1000), "offset"),
+    (lambda hu: (hu - hu.mean()) / hu.std(), "normalised"),
+    (lambda hu: (hu.clip(-1000, 400) + 1000) / 1400, "normalised"),
+    (lambda hu: (hu - hu.min()) / np.ptp(hu) * 255, "window"),
+    (lambda hu: hu.clip(-100, 120), "window"),
+]
+
+
+@pytest.mark.parametrize(("change", "message"), NOT_HOUNSFIELD)
+def test_values_that_are_not_hounsfield_units_are_refused(tmp_path, change, message):
+    for scan in (simulated_chest(np.random.default_rng(0), spacing_mm=6)[0], simulated_lesion()[0]):
+        units = sitk.GetArrayFromImage(scan) + np.random.default_rng(0).integers(-9, 9, scan.GetSize()[::-1])
+        read_scan([saved(volume(units), tmp_path / "ct.nrrd")])
+        with pytest.raises(StudyError, match=f"not Hounsfield units: .*{message}"):
+            read_scan([saved(volume(change(units)), tmp_path / "ct.nrrd")])
+
+
+def test_a_series_without_its_intercept_is_refused(tmp_path):
+    with pytest.raises(StudyError, match="rescale intercept"):
+        read_scan(write_series(tmp_path, simulated_lesion()[0][:, :, :3], lambda _: {"RescaleIntercept": None}))
+
+
+@pytest.mark.parametrize(
+    "name", ["ct_abdomen_totalseg/ct_sm.nii.gz", "ibsi/ct_phantom/image.nii.gz", "pyradiomics/lung1_roi_image.nrrd"]
+)
+def test_real_scans_pass_only_in_hounsfield_units(public_data, name):
+    units = sitk.GetArrayFromImage(read_scan([public_data / "imaging" / name]))[::2, ::2, ::2]
+    check_hounsfield(name, units.clip(-1000, 400))
+    for change, message in NOT_HOUNSFIELD:
+        with pytest.raises(StudyError, match=message):
+            check_hounsfield(name, change(units))
 
 
 def test_a_voxel_size_is_never_guessed(tmp_path):
