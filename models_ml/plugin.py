@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 from pydantic import Field
@@ -17,7 +17,7 @@ class Settings(Section):
     """What every model takes. A plugin adds its own settings in a subclass."""
 
     first_fold_only: bool = Field(
-        False, description="run only the first fold, which of five is a single 64/16/20 split"
+        False, description="run only the first fold: one split into training, validation and test"
     )
 
 
@@ -54,6 +54,19 @@ class Fold:
     @property
     def train_ids(self) -> pd.Index:
         return self.sample.patients.ids.difference(self.validation_ids)
+
+    def widened(self, part: "Predictor") -> Self:
+        """For a part that reads only tables: with those of `unscored` whom it can score moved into the sample."""
+        others = self.unscored
+        if not others or not all(name in others.patients.tables or name.startswith("labels/") for name in part.inputs):
+            return self
+        if (joining := part.eligible(others.patients)).empty:
+            return self
+        samples, left = (self.sample, others.only(joining)), others.patients.ids.difference(joining)
+        outcomes = pd.concat(each.outcomes for each in samples)
+        tables = {name: pd.concat(each.patients.tables[name] for each in samples) for name in others.patients.tables}
+        sample = Sample(Patients(outcomes.index, tables), outcomes).only(outcomes.index.sort_values())
+        return replace(self, sample=sample, unscored=others.only(left) if len(left) else None)
 
 
 @dataclass(frozen=True)

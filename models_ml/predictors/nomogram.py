@@ -69,7 +69,8 @@ class Nomogram(Predictor[NomogramSettings]):
         return ids
 
     def fit(self, fold: Fold) -> Model:
-        fitted = {name: cross_fit(part, fold, self.settings.inner_folds) for name, part in self._parts.items()}
+        folds = self.settings.inner_folds
+        fitted = {name: cross_fit(part, fold.widened(part), folds) for name, part in self._parts.items()}
         rows = clinical_table(self.settings, fold.sample.patients).assign(**{name: fitted[name][0] for name in fitted})
         parts = [part for _, part in fitted.values()]
         # A score that only runs the wrong way on held-out patients is noise, and gets no weight.
@@ -84,7 +85,7 @@ class Nomogram(Predictor[NomogramSettings]):
         variables = ", ".join([*describe_clinical(self.settings), *(f"the {name}" for name in self._parts)])
         weights = (
             f"; each score was refitted within the fold, and weighed on its inner {self.settings.inner_folds}-fold "
-            "held-out predictions"
+            "held-out predictions; a score made from tables also learnt from training patients who lack other scores"
         )
         return f"was a Cox model of {variables}" + weights * bool(self._parts)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from models_ml.patients import Patients, Sample
+from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction
 from models_ml.predictors.design import Design
 from models_ml.predictors.immune.immunoscore import CellTypeSearch, ImmunoScore, ImmunoScoreSettings
@@ -121,7 +121,8 @@ class RadiomicImmunoScore(TablePredictor[RadiomicSettings]):
                 f"The radiomic ImmunoScore is learnt from patients who have both {scans} and {fractions}, and a fold "
                 "has none to train on. Check that the two name their patients alike."
             )
-        sample = self._with_fractions(fold)
+        everyone = fold.widened(self._immunoscore).sample  # The label needs no scan.
+        sample = everyone.only(self._immunoscore.eligible(everyone.patients))
         immunoscore = self._immunoscore.fit(Fold(sample, sample.patients.ids[:0], fold.seed))
         if len(immunoscore.design):
             model = self._classifier(
@@ -148,14 +149,6 @@ class RadiomicImmunoScore(TablePredictor[RadiomicSettings]):
             f"used, at most {settings.top_features}, had the best AUC in a {settings.selection_folds}-fold "
             "cross-validation whose folds each ranked them again"
         )
-
-    def _with_fractions(self, fold: Fold) -> Sample:
-        """All the fold's training patients who have fractions, with a scan or without."""
-        samples = [fold.sample, *([fold.unscored] if fold.unscored else [])]
-        outcomes = pd.concat(sample.outcomes for sample in samples).sort_index()
-        tables = {name: pd.concat(each.patients.tables[name] for each in samples) for name in self._immunoscore.inputs}
-        everyone = Sample(Patients(outcomes.index, tables), outcomes).only(outcomes.index)
-        return everyone.only(self._immunoscore.eligible(everyone.patients))
 
     def _classifier(self, patients: Patients, label: Label, seed: int) -> RadiomicModel:
         from models_ml.predictors.immune.selection import select  # SciPy is slow to load.

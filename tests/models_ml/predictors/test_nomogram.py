@@ -7,7 +7,7 @@ import pytest
 from models_ml.folds import FoldRunner
 from models_ml.planning import listed_models, named_models
 from models_ml.registry import choose
-from tests.models_ml.cohorts import noise_cohort
+from tests.models_ml.cohorts import noise_cohort, signal_cohort
 from tests.studies import OS
 from warehouse.config.study import Config
 from warehouse.errors import StudyError
@@ -39,6 +39,42 @@ def test_a_useful_score_helps():
     data.patients.tables["scores/mine"]["risk"] -= np.log(data.outcomes["time_months"])
     combined = c_index(data, "nomogram", covariates=["AGE"], scores=[{"name": "imported", "score": "mine"}])
     assert combined > c_index(data, "stage") + 0.1
+
+
+LASSO = {"features": "signal", "inner_folds": 3}
+TWO_PARTS = {"scores": [{"name": "lasso-cox", **LASSO}, {"name": "imported", "score": "mine"}], "inner_folds": 3}
+
+
+def half_scored():
+    data = signal_cohort(has_cells=False)
+    data.patients.tables["scores/mine"].iloc[::2] = np.nan
+    return data
+
+
+def first_fold(data, plugin, settings):
+    return FoldRunner(choose(plugin, settings).predictor, data, seed=0).run(1, 1)
+
+
+def test_a_part_learns_from_the_training_patients_who_lack_another_part():
+    data = half_scored()
+    alone, combined = first_fold(data, "lasso-cox", LASSO), first_fold(data, "nomogram", TWO_PARTS)
+    assert len(alone.model.terms())
+    pd.testing.assert_frame_equal(combined.model.parts[0].model.terms(), alone.model.terms())
+    assert combined.held_out.scores.index.equals(alone.held_out.scores.index.difference(data.patients.ids[::2]))
+
+
+def test_no_part_learns_from_a_test_patient_who_lacks_another_part():
+    data = half_scored()
+    tested = first_fold(data, "lasso-cox", LASSO).held_out.scores.index
+
+    def scores(reversed_ids):
+        outcomes = data.outcomes.copy()
+        outcomes.loc[reversed_ids, "time_months"] = 91 - outcomes.loc[reversed_ids, "time_months"]
+        return first_fold(replace(data, outcomes=outcomes), "nomogram", TWO_PARTS).held_out.scores
+
+    expected = scores([])
+    assert scores(tested).equals(expected)
+    assert not scores(data.outcomes.index[::2].difference(tested)).equals(expected)
 
 
 def test_risk_never_falls_as_stage_rises():
