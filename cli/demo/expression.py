@@ -6,6 +6,8 @@ import pandas as pd
 from warehouse.config.genes import CHECKPOINT_GENES
 
 _MARKERS_A_TYPE, _DIFFERING, _UNRELATED = 15, 20, 300
+_HOUSEKEEPING = 15
+"""The level of the last gene. Every real sample has some as high, by which log2 is told from other logarithms."""
 
 
 def simulated_expression(fractions: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -28,6 +30,7 @@ def simulated_expression(fractions: pd.DataFrame, rng: np.random.Generator) -> t
     ]
     others = rng.uniform(6, 11, (len(slopes), 1)) + np.outer(slopes, (rank - rank.mean()) / patients)
     others += rng.lognormal(-0.5, 0.3, (len(slopes), 1)) * rng.normal(size=others.shape)
+    others[-1] += _HOUSEKEEPING - others[-1].mean()
 
     markers = _numbered("SIMMARK", len(signature))
     genes = [*markers, *CHECKPOINT_GENES, *_numbered("SIMUP", _DIFFERING), *_numbered("SIMDOWN", _DIFFERING)]

@@ -9,7 +9,6 @@ import pandas as pd
 
 from warehouse.errors import StudyError, listing
 from warehouse.readers.gene_names import gene_key, symbols
-from warehouse.readers.gene_names import symbol as symbol
 from warehouse.readers.names import words
 from warehouse.readers.numbers import count_numbers
 from warehouse.readers.table import Rows, Table

@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from warehouse.config.genes import ExpressionSource
 from warehouse.readers.gene_names import gene_key
 from warehouse.readers.names import skeleton
 from warehouse.statistics.expression import FEWEST_PATIENTS
-from warehouse.statistics.levels import UnclearScale, scale_of, to_log2
+from warehouse.statistics.levels import MixedScales, UnclearScale, scale_of, to_log2
 from warehouse.statistics.moderated_t import adjusted, moderated_t
 from warehouse.tables import INTEGER, NUMBER, TEXT, Schema, typed
 
@@ -63,9 +62,13 @@ def checkpoint_correlations(groups: pd.DataFrame, levels: pd.DataFrame, settings
     measured = {gene_key(gene): gene for gene in levels.columns}
     wanted = [gene_key(_PROTEINS.get(skeleton(gene), gene)) for gene in settings.checkpoint_genes]
     genes = list(dict.fromkeys(measured.get(key, key) for key in wanted))
-    values = levels.reindex(columns=genes)
-    with suppress(UnclearScale):  # Another base, or centring, would not change a correlation.
+    values, problem = levels.reindex(columns=genes), None
+    try:
         values = to_log2(values, _scale(levels, settings)) if len(levels) else values
+    except MixedScales as error:
+        values, problem = values * np.nan, str(error).removesuffix(".")
+    except UnclearScale:
+        pass  # Another base, or centring, would not change a correlation.
     results = []
     for about, patients in _cohorts(groups, levels):
         rows = pd.DataFrame(
@@ -73,7 +76,7 @@ def checkpoint_correlations(groups: pd.DataFrame, levels: pd.DataFrame, settings
             for gene, own in values.loc[patients.index].items()
         ).reindex(columns=list(_CHECKPOINTS))
         note = rows["note"].where(rows["gene"].isin(levels.columns), "not in the expression table, or constant")
-        results.append(rows.assign(q=adjusted(rows["p"]), note=note, **about))
+        results.append(rows.assign(q=adjusted(rows["p"]), note=problem or note, **about))
     return _stacked(results, _CHECKPOINTS)
 
 

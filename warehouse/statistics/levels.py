@@ -6,13 +6,22 @@ from warehouse.errors import StudyError, listing
 
 HIGHEST_LOG = 50
 """CIBERSORT's test: levels that stay below it are logarithms."""
-_HIGHEST_LOG10 = 7
+_HIGHEST_LN = 13
+"""Log2 levels of a whole transcriptome pass it. Natural logarithms of TPM or of an array's intensities do not."""
 _FEWEST_FOR_CENTRING = 5
 _BASES = {"log2": 2.0, "log10": 10.0, "ln": np.e}
 
 
 class UnclearScale(StudyError):
     pass
+
+
+class UnclearBase(UnclearScale):
+    """All samples are on one scale, and its levels are too low to say which."""
+
+
+class MixedScales(UnclearScale):
+    """Some samples are not on the scale of the others, or on the stated one."""
 
 
 def scale_of(values: np.ndarray, samples: list[str], label: str, stated: str | None) -> str:
@@ -23,7 +32,7 @@ def scale_of(values: np.ndarray, samples: list[str], label: str, stated: str | N
     highest = np.fmax.reduce(values, axis=1)
     is_log, is_linear = (highest > 0) & (highest < HIGHEST_LOG), highest >= HIGHEST_LOG
     if stated in _BASES and is_linear.any():
-        raise UnclearScale(f"{label} has a level of {np.nanmax(values):g}, so its `scale` cannot be {stated}.")
+        raise MixedScales(f"{label} has a level of {np.nanmax(values):g}, so its `scale` cannot be {stated}.")
     if stated:
         return stated
     if _is_centred(values):
@@ -33,13 +42,13 @@ def scale_of(values: np.ndarray, samples: list[str], label: str, stated: str | N
         )
     if is_log.any() and is_linear.any():
         few, side = (is_log, "stay below") if is_log.sum() <= is_linear.sum() else (is_linear, "reach")
-        raise UnclearScale(
+        raise MixedScales(
             f"In {label}, only the levels of {listing(np.array(samples)[few], 3)} {side} {HIGHEST_LOG}, as if some "
             f"samples were logarithms and others not. Put all on one scale, or state `scale: linear` if they are."
         )
-    if not (highest >= _HIGHEST_LOG10).any():
-        raise UnclearScale(
-            f"The levels in {label} are all below {_HIGHEST_LOG10}, which is low for log2. "
+    if not (highest >= _HIGHEST_LN).any():
+        raise UnclearBase(
+            f"The levels in {label} are all below {_HIGHEST_LN}, so log2 cannot be told from other logarithms. "
             "State its `scale` in study.yml: `linear`, `log2`, `log10` or `ln`."
         )
     return "linear" if is_linear.any() else "log2"

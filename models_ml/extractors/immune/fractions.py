@@ -15,12 +15,13 @@ from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import read_levels
 from warehouse.readers.gene_names import gene_key, is_date
 from warehouse.readers.signature import read_signature
-from warehouse.statistics.levels import scale_of, to_linear
+from warehouse.statistics.levels import UnclearBase, scale_of, to_linear
 
 log = logging.getLogger("oncomart")
 
 _FIT = ["P-value", "Correlation", "RMSE", "Signature genes"]
 _GENES_A_TYPE = 2
+_CLOSE_FIT = 0.95
 
 
 def fraction_table(root: Path, source: ExpressionSource, settings: Signature) -> pd.DataFrame:
@@ -82,10 +83,33 @@ def _linear_levels(root: Path, file: LevelsFile, settings: Signature, signature:
         )
     if dates := sorted(filter(is_date, names)):
         log.info("%s has dates for genes, and which genes they were cannot be told: %s.", file.path, listing(dates))
-    scale = scale_of(matrix.values, matrix.samples, file.path, file.scale)
+    genes = pd.DataFrame(matrix.values.T, keys, matrix.samples).groupby(level=0).max().T
+    try:
+        scale = scale_of(matrix.values, matrix.samples, file.path, file.scale)
+    except UnclearBase:
+        if not _mixes_as_log2(genes, signature):
+            raise
+        scale = "log2"
     log.info("%s is read as %s levels%s.", file.path, scale, "" if file.scale else " (if not, state its `scale`)")
-    genes = pd.DataFrame(to_linear(matrix.values, scale).T, keys, matrix.samples)
-    return genes.groupby(level=0).max().T
+    return pd.DataFrame(to_linear(genes.to_numpy(), scale), genes.index, genes.columns)
+
+
+def _mixes_as_log2(levels: pd.DataFrame, signature: pd.DataFrame) -> bool:
+    """Whether, read as log2, the samples are close mixtures of the signature, and closer than on any other scale.
+
+    Only a close fit tells: noisy levels, such as a tumour's, fit better under too low a base.
+    """
+    levels = levels.reindex(columns=signature.index).dropna(axis="columns")
+    if levels.shape[1] < _GENES_A_TYPE * (signature.shape[1] + 1):
+        return False
+    design = np.column_stack([signature.loc[levels.columns], np.ones(levels.shape[1])])
+
+    def unexplained(scale: str) -> float:
+        linear = to_linear(levels.to_numpy(), scale).T
+        residuals, spread = linear - design @ np.linalg.lstsq(design, linear)[0], linear.var(axis=0)
+        return float(np.median(np.divide(residuals.var(axis=0), spread, np.ones_like(spread), where=spread > 0)))
+
+    return unexplained("log2") < min(1 - _CLOSE_FIT**2, *map(unexplained, ("linear", "ln", "log10")))
 
 
 def _reference(

@@ -19,6 +19,7 @@ from warehouse.study import Study
 TYPES = ["CD8 T cells", "B cells", "Macrophages", "NK cells"]
 TRUTH = pd.DataFrame(np.random.default_rng(0).dirichlet([2] * 4, 6), [f"P{n}" for n in range(1, 7)], TYPES)
 LEVELS, SIGNATURE = simulated_expression(TRUTH, np.random.default_rng(1))
+NOISE = np.random.default_rng(2).normal(0, 1, (60, 6))
 
 
 def extracted(folder, levels=LEVELS, signature=SIGNATURE, settings=None, **entry):
@@ -97,6 +98,8 @@ def test_noisy_mixtures_of_an_open_signature_are_recovered(tmp_path, public_data
         (2**LEVELS, SIGNATURE, None),
         (np.log2(2**LEVELS + 1), SIGNATURE, None),
         (LEVELS * np.log10(2), SIGNATURE, "log10"),
+        (LEVELS * np.log(2), SIGNATURE, "ln"),
+        (LEVELS[:60] - 2, SIGNATURE, None),  # Low for log2, but the close fit tells.
         (LEVELS.T, SIGNATURE.T, None),
         (LEVELS[::-1].rename(str.lower).assign(Description="a gene", Entrez_Gene_Id=7), SIGNATURE[::-1], None),
         (pd.concat([LEVELS - 1, LEVELS]), pd.concat([SIGNATURE, SIGNATURE[:2]]), None),
@@ -148,11 +151,13 @@ def test_a_single_new_patient_is_loaded(tmp_path, clean):
     ("change", "message"),
     [
         ({"levels": LEVELS[31:]}, "has 29 of the 60 genes of signature.csv, and 30 are needed"),
-        ({"levels": LEVELS * np.log10(2)}, "low for log2"),
+        ({"levels": LEVELS * np.log10(2)}, "log2 cannot be told from other logarithms"),
+        ({"levels": LEVELS * np.log(2)}, "log2 cannot be told from other logarithms"),
+        ({"levels": (LEVELS[:60] + NOISE) * np.log(2)}, "log2 cannot be told from other logarithms"),
         ({"levels": LEVELS.assign(P2=2 ** LEVELS["P2"])}, "only the levels of 'P2' reach 50"),
         ({"levels": LEVELS.sub(LEVELS.mean(axis=1), axis=0) * 9}, "centred on zero"),
         ({"levels": 2**LEVELS, "scale": "log2"}, "cannot be log2"),
-        ({"levels": LEVELS * 0 + 9}, "No sample"),
+        ({"levels": LEVELS * 0 + 14}, "No sample"),
         ({"signature": np.log2(SIGNATURE)}, "may be logarithms"),
         ({"signature": SIGNATURE.mask(SIGNATURE.iloc[2, 1] == SIGNATURE)}, "row 4, column 'B cells' is empty"),
         ({"signature": SIGNATURE.rename({"SIMMARK1": "SIMMARK2"})}, "'SIMMARK2' more than once"),

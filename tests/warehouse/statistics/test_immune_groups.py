@@ -20,7 +20,7 @@ RISK = np.linspace(-1, 1, 12)
 ABOUT = {"evaluation_key": "k", "run_id": "r", "model": "m", "trained_on": "os", "cohort": "a"}
 GROUPS = pd.DataFrame(ABOUT | {"patient_id": PATIENTS, "risk": RISK, "risk_group": np.where(RISK > 0, "high", "low")})
 GENES = ["CD274", "Pdcd1", "SMALL", "FLAT"]
-LEVELS = pd.DataFrame(np.random.default_rng(0).normal(9, 0.1, (12, 4)), PATIENTS, GENES)
+LEVELS = pd.DataFrame(np.random.default_rng(0).normal(14, 0.1, (12, 4)), PATIENTS, GENES)
 LEVELS += np.outer(RISK > 0, [2, -3, 1, 0])
 
 
@@ -66,7 +66,7 @@ def test_every_scale_is_made_log2(levels, scale):
         (GROUPS.assign(risk=0.0, risk_group="low"), LEVELS, "the score is the same for every patient"),
         (GROUPS, LEVELS[:8], "2 high and 6 low"),
         (GROUPS, LEVELS - LEVELS.mean(), "centred on zero"),
-        (GROUPS, LEVELS / 3, "State its `scale`"),
+        (GROUPS, LEVELS * np.log(2), "State its `scale`"),
     ],
 )
 def test_where_there_is_no_test_one_row_says_why(groups, levels, note):
@@ -76,7 +76,7 @@ def test_where_there_is_no_test_one_row_says_why(groups, levels, note):
 
 def test_cohorts_are_not_pooled_and_nothing_gives_nothing():
     both = pd.concat([GROUPS, GROUPS.assign(cohort="b", patient_id="X" + GROUPS["patient_id"])])
-    found = differences(both, pd.concat([LEVELS, (20 - LEVELS).rename(lambda name: f"X{name}")]))
+    found = differences(both, pd.concat([LEVELS, (30 - LEVELS).rename(lambda name: f"X{name}")]))
     assert found.loc["CD274", "change"].tolist() == ["up", "down"]
     for compute in (differential_expression, checkpoint_correlations):
         assert len(compute(GROUPS, pd.DataFrame(), settings())) == len(compute(GROUPS[:0], LEVELS, settings())) == 0
@@ -97,6 +97,12 @@ def test_checkpoint_genes_by_symbol_or_protein():
     assert checkpoint_correlations(GROUPS.assign(risk=0.0), LEVELS, stated)["r"].null_count == 3
 
 
+def test_samples_on_different_scales_give_no_correlation():
+    found = checkpoint_correlations(GROUPS, pd.concat([LEVELS[:9], 2 ** LEVELS[9:]]), settings()).to_pandas()
+    assert found["r"].isna().all()
+    assert found["note"].str.contains("some samples were logarithms and others not").all()
+
+
 def test_fractions_by_group():
     composition = pd.DataFrame({"patient_id": PATIENTS, "T": np.arange(12) / 100, "None": 0.0})
     composition = composition.melt("patient_id", var_name="cell_type", value_name="fraction")
@@ -109,15 +115,16 @@ def test_fractions_by_group():
     assert len(group_fractions(GROUPS, composition[:0])) == 0
 
 
-def test_a_patient_is_in_a_group_once_whatever_the_endpoints():
-    rows = pd.concat(
-        GROUPS.assign(endpoint=endpoint, run_id=plugin, plugin=plugin)
-        for endpoint in ("os", "rfs")
-        for plugin in ("immunoscore", "radiomic-immunoscore", "stage")
-    )
-    found = run_models(["immune_groups"], {"evaluated_patients": rows}, code_digest="a")["immune_groups"]
-    assert found["run_id"].value_counts().to_dict() == {"immunoscore": 12, "radiomic-immunoscore": 12}
-    assert found["evaluation_key"].nunique() == 2
+def test_a_patient_is_in_a_group_once_whatever_the_endpoints_and_a_tuned_score_has_groups_too():
+    plugins = ["immunoscore", "radiomic-immunoscore", "stage", "tuned"]
+    runs = pd.DataFrame({"run_id": plugins, "plugin": plugins, "settings": "{}"})
+    runs.loc[3, "settings"] = json.dumps({"model": {"name": "immunoscore"}})
+    rows = pd.concat(GROUPS.assign(endpoint=endpoint, run_id=run) for endpoint in ("os", "rfs") for run in plugins)
+    labels = pd.DataFrame({"run_id": ["stage"], "patient_id": "P1", "repeat": 1, "kind": "immunoscore", "value": 1.0})
+    given = {"evaluated_patients": rows.assign(time_months=1.0, event=True), "runs": runs, "stg_details": labels}
+    found = run_models(["immunoscore_patients", "immune_groups"], given, code_digest="a")["immune_groups"]
+    assert found["run_id"].value_counts().to_dict() == {"immunoscore": 12, "radiomic-immunoscore": 12, "tuned": 12}
+    assert found["evaluation_key"].nunique() == 3
 
 
 def test_a_study_without_expression_has_an_empty_matrix(tmp_path):
@@ -146,7 +153,7 @@ def test_results_are_kept_until_the_expression_or_its_settings_change(tmp_path):
         return dict(session.sql("select gene, change from mart where change is not null").fetchall())
 
     assert refresh(LEVELS) == refresh(LEVELS) == {"CD274": "up", "Pdcd1": "down"}
-    assert refresh(20 - LEVELS) == {"CD274": "down", "Pdcd1": "up"}
-    assert refresh(20 - LEVELS, min_log_fold_change=2.5) == {"Pdcd1": "up"}
+    assert refresh(30 - LEVELS) == {"CD274": "down", "Pdcd1": "up"}
+    assert refresh(30 - LEVELS, min_log_fold_change=2.5) == {"Pdcd1": "up"}
     assert computed == [12, 0, 12, 12]
     session.close()

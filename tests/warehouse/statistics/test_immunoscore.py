@@ -71,7 +71,7 @@ def test_a_patients_label_is_averaged_over_repeats():
     rows = patients([1.0, 2, 3])
     margins = {"repeat": [1, 2, 1, 2], "patient_id": ["P000", "P000", "P001", "P001"], "value": [-0.1, 0.5, 0.1, -0.5]}
     details = pd.DataFrame({"run_id": "r", "fold": 1, "kind": "immunoscore"} | margins)
-    evaluated = pd.concat([rows, rows.assign(run_id="other")])
+    evaluated = pd.concat([rows, rows.assign(run_id="other")]).assign(trained_on="os")
     found = marts(["immunoscore_patients"], details, evaluated_patients=evaluated)["immunoscore_patients"]
     assert found.sort_values("patient_id")["immunoscore_group"].fillna("none").tolist() == ["high", "low", "none"]
     assert found["is_radiomic"].all()

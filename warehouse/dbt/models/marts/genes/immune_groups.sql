@@ -8,8 +8,7 @@ with patients as (
         patient_id,
         risk,
         risk_group
-    from {{ ref('evaluated_patients') }}
-    where plugin in ('immunoscore', 'radiomic-immunoscore')
+    from {{ ref('immunoscore_patients') }}
 ),
 
 fingerprints as (

@@ -36,6 +36,7 @@ models:
       - {name: evaluation_key, description: "Changes with the run, the data and the settings."}
       - {name: run_id, description: "MLflow's ID of the run."}
       - {name: model, description: "The model's name."}
+      - {name: trained_on, description: "The run's endpoint."}
       - {name: endpoint, description: "The endpoint evaluated."}
       - {name: cohort, description: "The patients' cohort."}
       - {name: patient_id, description: "The ID in the clinical table, as text."}

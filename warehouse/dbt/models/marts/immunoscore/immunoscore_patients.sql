@@ -21,6 +21,7 @@ select
     patients.evaluation_key,
     patients.run_id,
     patients.model,
+    patients.trained_on,
     patients.endpoint,
     patients.cohort,
     patients.patient_id,
