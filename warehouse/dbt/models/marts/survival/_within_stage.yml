@@ -1,6 +1,8 @@
 models:
   - name: horizon_auc_by_stage
     description: One row a current run, endpoint, cohort, major stage and horizon. Empty without stage groups.
+    data_tests:
+      - grain: {arguments: {columns: [evaluation_key, stage, horizon_months]}}
     columns:
       - {name: evaluation_key, description: "Changes when anything that the row depends on does."}
       - {name: run_id, description: "MLflow's ID of the run."}
