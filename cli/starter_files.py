@@ -90,7 +90,7 @@ def describe_more(draft: Draft, files: MoreFiles, patients: set[str], from_study
 def _describe_scans(draft: Draft, files: MoreFiles, patients: set[str]) -> None:
     source = ScanSource.model_construct(path=str(files.scans), masks=files.masks)
     matches = {each: match_files(Path.cwd(), each, set(), is_deep=True) for each in (source.path, source.masks) if each}
-    names = [name for scan in find_scans(source, matches) for name in scan.names]
+    names = [name for scan in find_scans(source, matches, Path.cwd()) for name in scan.names]
     if not any((participant(name) or fold(name)) in patients for name in names):
         draft.add("    samples", None, "a table of image and patient, as the scans are not named after patients")
 

@@ -24,6 +24,8 @@ models:
   - stage
   - clinical
   - {{name: classical, features: radiomics}}
+  # Far smaller than the paper's ResNet-50, which calls for a GPU.
+  - {{name: tumor-cnn, depth: 10, width: 8, shrink: 4, epochs: 15}}
   - lung-sage
 """
 

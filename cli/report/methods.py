@@ -5,6 +5,8 @@ from importlib.metadata import version
 import pandas as pd
 
 from cli import wording
+from cli.report import measurements
+from cli.report.measurements import listed
 from cli.report.page import Group, Paragraph, Part, Section, Sources
 
 _YOURS = "For the authors to state."
@@ -22,6 +24,7 @@ def section(sources: Sources) -> Section:
     texts = [
         _validation(sources, runs),
         *_tissue(sources),
+        *measurements.texts(sources),
         *_labels(sources, runs),
         *_models(runs),
         _statistics(sources),
@@ -32,13 +35,9 @@ def section(sources: Sources) -> Section:
     return Section("Methods", [*parts, *map(Paragraph, texts), checklist])
 
 
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def _cohorts(sources: Sources, role: str) -> str:
     sql = "select cohort, count(*) as n from patients where cohort_role = ? group by 1 order by min(cohort_order)"
-    return _listed([f"{row.cohort} (n = {row.n:,})" for row in sources.query(sql, role).itertuples()])
+    return listed([f"{row.cohort} (n = {row.n:,})" for row in sources.query(sql, role).itertuples()])
 
 
 def _validation(sources: Sources, runs: pd.DataFrame) -> str:
@@ -54,9 +53,9 @@ def _validation(sources: Sources, runs: pd.DataFrame) -> str:
         "patients, whose median divided high from low risk. "
     )
     alone = runs[runs["settings"].str.contains('"leave_one_out": ?true')]["model"].tolist()
-    text += f"For {_listed(alone)}, each patient was held out in turn instead. " if alone else ""
+    text += f"For {listed(alone)}, each patient was held out in turn instead. " if alone else ""
     first = runs[runs["is_first_fold_only"]]["model"].tolist()
-    text += f"For {_listed(first)}, only the first fold was run. " if first else ""
+    text += f"For {listed(first)}, only the first fold was run. " if first else ""
     external = _cohorts(sources, "external")
     return text + (f"The final models were applied unchanged to {external}." if external else "")
 
@@ -112,7 +111,7 @@ def _models(runs: pd.DataFrame) -> list[str]:
 
 def _statistics(sources: Sources) -> str:
     settings = sources.study.config.evaluation
-    horizons = _listed([f"{horizon:g}" for horizon in sorted(set(settings.horizons_months))])
+    horizons = listed([f"{horizon:g}" for horizon in sorted(set(settings.horizons_months))])
     has_groups = sources.query("select bool_or(stage_basis = 'group') is true from patients").iloc[0, 0]
     return (
         f"Discrimination was measured by Harrell's C, Uno's C up to {max(settings.horizons_months):g} months, and the "
@@ -136,7 +135,7 @@ def _remark(sources: Sources) -> pd.DataFrame:
         for row in sources.query("select * from follow_up order by cohort, endpoint").itertuples()
     )
     endpoints = "; ".join(
-        f"{name}: an event is {_listed(endpoint.event_values)} in {endpoint.event}"
+        f"{name}: an event is {listed(endpoint.event_values)} in {endpoint.event}"
         for name, endpoint in config.clinical[0].endpoints.items()
     )
     covariates = sources.query("select distinct covariate from covariates order by all")["covariate"].tolist()
@@ -153,7 +152,7 @@ def _remark(sources: Sources) -> pd.DataFrame:
         ("Endpoints", f"{endpoints}. The start of follow-up is for the authors to state."),
         (
             "Candidate variables",
-            f"Covariates: {_listed(covariates) or 'none'}. Models: {_listed(models)}, from {tried} runs.",
+            f"Covariates: {listed(covariates) or 'none'}. Models: {listed(models)}, from {tried} runs.",
         ),
         ("Sample size", _YOURS),
         ("Statistical methods", "See Methods."),

@@ -66,7 +66,7 @@ def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]
         Job(
             scan.label,
             partial(_make_graph, labels=scan.mask_labels, box=scan.box, settings=settings),
-            {"files": scan.files, "mask": scan.mask, "lobes": scan.lobes, **weights},
+            {"files": scan.files, "mask": scan.mask or None, "lobes": scan.lobes or None, **weights},
             scan.lung,
         )
         for scan in scans
@@ -75,19 +75,23 @@ def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]
 
 
 def _read(
-    files: Sequence[Path], mask: Path | None, labels: Sequence[str], box: Box | None = None
+    files: Sequence[Path], mask: Sequence[Path] | None, labels: Sequence[str], box: Box | None = None
 ) -> tuple["SimpleITK.Image", "SimpleITK.Image"]:
+    from models_ml.extractors.scans.files import is_volume_file
     from models_ml.extractors.scans.masks import box_mask, read_mask
     from models_ml.extractors.scans.volumes import read_scan
 
-    scan = read_scan(files)
+    # A detached header comes first, and names the file of its voxels itself.
+    scan = read_scan(files[:1] if is_volume_file(files[0]) else files)
     if box:
         return scan, box_mask(scan, *box)
     assert mask
-    return scan, read_mask(mask, scan, labels)
+    return scan, read_mask(mask[0], scan, labels)
 
 
-def _measure(folder: Path, files: Sequence[Path], mask: Path, labels: Sequence[str], settings: Radiomics) -> None:
+def _measure(
+    folder: Path, files: Sequence[Path], mask: Sequence[Path], labels: Sequence[str], settings: Radiomics
+) -> None:
     from models_ml.extractors.radiomics.features import radiomic_features
 
     write_json(folder / RADIOMICS_FILE, radiomic_features(*_read(files, mask, labels), settings))
@@ -97,8 +101,8 @@ def _make_graph(
     folder: Path,
     *,
     files: Sequence[Path],
-    mask: Path | None,
-    lobes: Path | None,
+    mask: Sequence[Path] | None,
+    lobes: Sequence[Path] | None,
     encoder_weights: Path,
     lobe_weights: Path | None,
     labels: Sequence[str],
@@ -109,5 +113,5 @@ def _make_graph(
     from models_ml.extractors.scans.masks import read_labels
 
     scan, tumour = _read(files, mask, labels, box)
-    own_lobes = read_labels(lobes, scan) if lobes else None
+    own_lobes = read_labels(lobes[0], scan) if lobes else None
     write_lung_graph(folder, scan, tumour, own_lobes, settings, encoder_weights, lobe_weights)

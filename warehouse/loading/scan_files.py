@@ -1,4 +1,4 @@
-"""Which files are one scan, and which mask goes with it, from their names alone."""
+"""Which files are one scan, and which mask goes with it."""
 
 import re
 from collections import Counter
@@ -8,10 +8,12 @@ from pathlib import Path
 
 from warehouse.config.scans import ScanSource
 from warehouse.errors import StudyError, listing
+from warehouse.loading.dicom_kinds import dicom_kind
 from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold
 
-_VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|mha)$", re.IGNORECASE)
+_VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
+_HEADER = re.compile(r"\.(nhdr|mhd)$", re.IGNORECASE)
 # A DICOM file is often named by a number or a UID, with no extension.
 _DICOM = re.compile(r"(?!(licen[cs]e|readme|dicomdir|version|lockfile)$)([^.]*|.*\.(dcm|dicom|ima|\d+))", re.IGNORECASE)
 _WORD = (
@@ -22,46 +24,89 @@ _ROLE = re.compile(rf"^({_WORD}[-_. ])+|([-_. ]({_WORD}|0000))+$", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Volume:
-    """A file, or a folder of DICOM files."""
+    """A file, a header and its voxels, or a folder of DICOM files."""
 
     label: str
     files: list[str]
     names: list[str]
     """What it may be called after: the parts of its path that the pattern leaves open, the deepest first."""
+    may_be_ct: bool = True
+
+    @property
+    def spellings(self) -> list[str]:
+        """All that a user may type for it."""
+        return [self.label, Path(self.label).name, *self.names]
 
 
-def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]]) -> list[Volume]:
-    """`matches` has each pattern's files. What the patterns of masks and lobes match is no scan."""
-    outlines = {label for pattern in (source.masks, source.lobes) if pattern for label in matches[pattern]}
-    files: dict[str, list[str]] = {}
-    for label in matches[source.path]:
-        if label not in outlines and _is_image(label):
-            files.setdefault(label if _VOLUME.search(label) else Path(label).parent.as_posix(), []).append(label)
+def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]], root: Path) -> list[Volume]:
+    """`matches` has each pattern's files. What the patterns of masks and lobes match is no scan, but for CT slices."""
+    outlines = {
+        label
+        for pattern in filter(None, [source.masks, source.lobes])
+        for label in matches[pattern]
+        if not (_is_dicom(label) and dicom_kind(root / Path(label).expanduser()) == "ct")
+    }
+    labels = [label for label in matches[source.path] if label not in outlines]
+    files = {label: _with_voxels(label, source.path, labels) for label in labels if _VOLUME.search(label)}
+    for label in filter(_is_dicom, labels):
+        files.setdefault(Path(label).parent.as_posix(), []).append(label)
     if not files:
         raise StudyError(
-            f"{source.path!r} matches no scan: a .nii, .nii.gz, .nrrd or .mha file, or a folder of DICOM files. "
+            f"{source.path!r} matches no scan: a NIfTI, NRRD or MetaImage file, or a folder of DICOM files. "
             "Files that `masks` or `lobes` match are not taken for scans."
         )
-    return [Volume(label, own, _names(label, source.path)) for label, own in files.items()]
+    return [
+        Volume(label, own, _names(label, source.path), label in own or _may_be_ct(own, root))
+        for label, own in sorted(files.items())
+    ]
 
 
-def pair(scans: Sequence[Volume], pattern: str, labels: Sequence[str]) -> dict[str, list[Volume]]:
+def find_outlines(pattern: str, labels: Sequence[str], root: Path) -> list[Volume]:
+    """Label images and structure sets. Doses, plans and DICOM SEG beside them are passed over."""
+    kinds = {label: dicom_kind(root / Path(label).expanduser()) for label in labels if _is_dicom(label)}
+    own = [label for label in labels if _VOLUME.search(label) or kinds.get(label) in ("structures", "unknown")]
+    if not own:
+        raise StudyError(
+            f"{pattern!r} matches no NIfTI, NRRD, MetaImage or RTSTRUCT file. Convert a DICOM SEG to one of them."
+        )
+    return [Volume(label, _with_voxels(label, pattern, labels), _names(label, pattern)) for label in own]
+
+
+def pair(scans: Sequence[Volume], outlines: Sequence[Volume]) -> dict[str, list[Volume]]:
     """By scan, the outlines whose path has a name that is that scan's alone."""
     counts = Counter(name for scan in scans for name in set(map(fold, scan.names)))
     owners = {fold(name): scan.label for scan in scans for name in scan.names if counts[fold(name)] == 1}
     found: dict[str, list[Volume]] = {scan.label: [] for scan in scans}
-    for label in filter(_is_image, labels):
-        outline = Volume(label, [label], _names(label, pattern))
+    for outline in outlines:
         fitting = list(dict.fromkeys(owners[name] for name in map(fold, outline.names) if name in owners))
         if len(fitting) > 1:
-            raise StudyError(f"The path of {label} fits more than one scan: {listing(fitting)}. Rename them.")
+            raise StudyError(f"The path of {outline.label} fits more than one scan: {listing(fitting)}. Rename them.")
         for scan_label in fitting:
             found[scan_label].append(outline)
     return found
 
 
-def _is_image(label: str) -> bool:
-    return bool(_VOLUME.search(label) or _DICOM.fullmatch(Path(label).name))
+def _is_dicom(label: str) -> bool:
+    # A pattern that ends in a file's whole name also matches it with a slash after it.
+    return not label.endswith("/") and bool(_DICOM.fullmatch(Path(label).name))
+
+
+def _may_be_ct(labels: Sequence[str], root: Path) -> bool:
+    return any(dicom_kind(root / Path(label).expanduser()) in ("ct", "unknown") for label in labels)
+
+
+def _with_voxels(label: str, pattern: str, labels: Sequence[str]) -> list[str]:
+    """A detached header's voxels must be among the study's files, or a change to them would go unseen."""
+    if not _HEADER.search(label):
+        return [label]
+    stem = _HEADER.sub("", label)
+    voxels = [stem + ending for ending in (".raw", ".zraw", ".raw.gz") if stem + ending in labels]
+    if not voxels:
+        raise StudyError(
+            f"{label} is only a header, and {pattern!r} does not match its voxels, {Path(stem).name}.raw. Name their "
+            "folder, or end the pattern with * in place of the extension."
+        )
+    return [label, *voxels]
 
 
 def _names(label: str, pattern: str) -> list[str]:

@@ -1,6 +1,6 @@
 """A study's scans: whose each is, where its tumour is, and the folders that its measurements go to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from warehouse.config.scans import ScanSource
 from warehouse.errors import StudyError, listing
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import Match, Roster
-from warehouse.loading.scan_files import Volume, find_scans, pair
+from warehouse.loading.scan_files import Volume, find_outlines, find_scans, pair
 from warehouse.readers.boxes import Box, read_boxes
 from warehouse.readers.cores import Position
 from warehouse.readers.names import fold
@@ -33,10 +33,10 @@ class Scan:
     label: str
     files: list[Path]
     content: str
-    mask: Path | None
+    mask: list[Path]
     mask_labels: list[str]
     box: Box | None
-    lobes: Path | None
+    lobes: list[Path]
     radiomics: Path | None
     lung: Path | None
     """Each of these two folders is named after all that decides its content."""
@@ -68,10 +68,11 @@ def plan_scans(study: Study, inventory: Inventory, roster: Roster) -> tuple[list
 
 
 def owned_scans(source: ScanSource, inventory: Inventory, roster: Roster) -> list[Owned]:
-    volumes = find_scans(source, inventory.scan_files)
+    volumes = find_scans(source, inventory.scan_files, inventory.path("."))
     samples = source.samples and SampleMap(inventory.path(source.samples.path), source.samples, None)
     found = []
-    unmet = dict(zip(map(fold, source.skip), source.skip, strict=True))
+    skipped = {fold(Path(name).as_posix()): name for name in source.skip}
+    unmet = dict(skipped)
     for volume in volumes:
         if samples:
             sample = samples.find(Position(volume.label, [volume.label, *volume.names], [], [], ""))
@@ -82,7 +83,10 @@ def owned_scans(source: ScanSource, inventory: Inventory, roster: Roster) -> lis
         match = _one_patient(volume, typed, source, roster)
         if match:
             reason = reason or (match.excluded_because if match.is_known else "patient is not in the clinical table")
-        for name in {*map(fold, [volume.label, *volume.names, *typed])} & {*map(fold, source.skip)}:
+        if not volume.may_be_ct:
+            reason = "DICOM files with no CT slices"
+        folders = [folder.as_posix() for folder in Path(volume.label).parents]
+        for name in {*map(fold, [*volume.spellings, *folders, *typed, match.patient_id if match else ""])} & {*skipped}:
             reason = "listed under `skip`"
             unmet.pop(name, None)
         found.append(Owned(volume, match.patient_id if match else None, reason))
@@ -109,14 +113,17 @@ def _outlined(
     used = {each.volume.label: (each.volume, str(each.patient_id)) for each in found if not each.excluded_because}
     _require_one_each([(patient, label) for label, (_, patient) in used.items()])
 
-    def outlines(pattern: str | None, noun: str) -> dict[str, str]:
+    def outlines(pattern: str | None, noun: str) -> dict[str, list[str]]:
         if not pattern:
             return {}
-        files = inventory.scan_files[pattern]
+        candidates = find_outlines(pattern, inventory.scan_files[pattern], study.root)
         # A scan that is left out may have an outline of its own, or share its name with the one that is used.
         of_all, of_used = (
-            pair(volumes, pattern, files)
-            for volumes in ([each.volume for each in found], [volume for volume, _ in used.values()])
+            pair(volumes, candidates)
+            for volumes in (
+                [each.volume for each in found if each.volume.may_be_ct],
+                [volume for volume, _ in used.values()],
+            )
         )
         others = {each.label for label, own in of_all.items() if label not in used for each in own}
         fitting = {
@@ -134,18 +141,14 @@ def _outlined(
                     f"Which is the {noun} of {label}? Its path fits {listing(each.label for each in own)}. Narrow the "
                     f"pattern {pattern!r}, so that each scan has one, with its name."
                 )
-        return {label: own[0].label for label, own in fitting.items()}
+        return {label: own[0].files for label, own in fitting.items()}
 
     masks, lobes = outlines(source.masks, "tumour mask"), outlines(source.lobes, "mask of lobes")
-    boxes = read_boxes(inventory.path(source.boxes.path), source.boxes) if source.boxes else {}
-    prefix = config.id_prefix(source.cohort)
+    boxes = _boxes(inventory, source, used, roster)
     scans = []
     for label, (volume, patient) in used.items():
-        names = map(fold, [label, *volume.names, patient.removeprefix(prefix)])
-        box = next((boxes[name] for name in names if name in boxes), None)
-        if source.boxes and not box:
-            raise StudyError(f"{source.boxes.path} has no box for {label}. Add it, or list the scan under `skip`.")
-        mask, own_lobes = (inventory.content(each[label]) if each else None for each in (masks, lobes))
+        box = boxes.get(label)
+        mask, own_lobes = ("".join(map(inventory.content, each[label])) if each else None for each in (masks, lobes))
         image = digest(sorted(map(inventory.content, volume.files)))
         content = [METHOD, image, mask, source.mask_labels, box]
         radiomics = digest([content, config.radiomics.model_dump(mode="json")])
@@ -157,15 +160,42 @@ def _outlined(
                 label,
                 list(map(inventory.path, volume.files)),
                 image,
-                inventory.path(masks[label]) if masks else None,
+                list(map(inventory.path, masks.get(label, []))),
                 source.mask_labels,
                 box,
-                inventory.path(lobes[label]) if lobes else None,
+                list(map(inventory.path, lobes.get(label, []))),
                 study.internal / "radiomics" / radiomics if masks else None,
                 study.internal / "lung" / lung if config.lung else None,
             )
         )
     return scans
+
+
+def _boxes(
+    inventory: Inventory, source: ScanSource, used: Mapping[str, tuple[Volume, str]], roster: Roster
+) -> dict[str, Box]:
+    """By scan. Scans and patients may both be numbered, so the one is never taken for the other."""
+    if not source.boxes:
+        return {}
+    named_after, boxes = read_boxes(inventory.path(source.boxes.path), source.boxes)
+    owners: dict[str, set[str]] = {}
+    for label, (volume, patient) in used.items():
+        for name in [patient] if named_after == "patient" else volume.spellings:
+            owners.setdefault(fold(name), set()).add(label)
+    found: dict[str, Box] = {}
+    for name, box in boxes.items():
+        key = roster.match(name, source.cohort).patient_id if named_after == "patient" else name
+        labels = sorted(owners.get(fold(key), []))
+        if len(labels) > 1:
+            raise StudyError(f"{source.boxes.path}: {name!r} fits the scans {listing(labels)}. Give the scan's path.")
+        if labels and found.setdefault(labels[0], box) != box:
+            raise StudyError(f"{source.boxes.path} has more than one box for {labels[0]}. Keep one.")
+    if bare := [label for label in used if label not in found]:
+        raise StudyError(
+            f"{source.boxes.path}, which names each {named_after}, has no box for {listing(bare)}. Add it, or list "
+            "the scan under `skip` in study.yml."
+        )
+    return found
 
 
 def _require_one_each(patients_and_labels: Sequence[tuple[str, str]]) -> None:

@@ -1,6 +1,7 @@
 """A table of a box around each scan's tumour, in millimetres."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -15,10 +16,11 @@ Box = tuple[list[float], list[float]]
 _CORNERS = [f"{axis}_{end}" for end in ("min", "max") for axis in "xyz"]
 
 
-def read_boxes(path: Path, boxes: Boxes) -> dict[str, Box]:
-    """By the folded name of the scan or its patient."""
+def read_boxes(path: Path, boxes: Boxes) -> tuple[Literal["scan", "patient"], dict[str, Box]]:
+    """What the rows are named after, and the boxes by those names, folded."""
     with open_table(path, boxes.path, boxes, _CORNERS) as table:
-        name = table.first("scan", "patient", "patient id", "id")
+        scans = table.first("scan", "image", "file", "file name")
+        name = scans or table.first("patient", "patient id", "id")
         if not name:
             raise StudyError(f"{boxes.path} needs a column `scan` or `patient`. It has {listing(table.columns, 12)}.")
         columns = list(map(table.column, _CORNERS))
@@ -32,4 +34,4 @@ def read_boxes(path: Path, boxes: Boxes) -> dict[str, Box]:
             raise StudyError(f"{rows.place(index, name)}: a box needs a name, and two different ends on each axis.")
         if found.setdefault(fold(scan), box) != box:
             raise StudyError(f"{rows.place(index, name)}: {scan!r} has another box in an earlier row. Keep one.")
-    return found
+    return "scan" if scans else "patient", found

@@ -1,6 +1,8 @@
-"""Pairing scans with their masks and patients needs only the files' names."""
+"""Pairing scans with their masks and patients needs only the files' names, and DICOM files' kinds."""
 
+import pydicom
 import pytest
+from pydicom import uid
 
 from tests.studies import write_study
 from warehouse.errors import StudyError
@@ -42,7 +44,7 @@ def test_the_usual_layouts(tmp_path, scan, mask, path, masks):
     scans, unused = plan(tmp_path, [*for_each(*scan, mask), "d/LICENSE", "d/notes.txt"], path=path, masks=masks)
     assert not unused
     assert {each.patient_id: (each.files, each.mask) for each in scans} == {
-        patient: ([tmp_path / name.format(patient) for name in scan], tmp_path / mask.format(patient))
+        patient: ([tmp_path / name.format(patient) for name in scan], [tmp_path / mask.format(patient)])
         for patient in ("P1", "P2")
     }
 
@@ -68,7 +70,7 @@ def test_what_is_unclear_is_refused(tmp_path, files, message):
 def test_scans_that_are_left_out_need_no_mask(tmp_path):
     files = ["ct/P1/early.nii", "ct/P1/late.nii", "ct/P2/early.nii", "ct/Q/early.nii", "seg/P1.nii"]
     scans, unused = plan(tmp_path, files, path="ct", masks="seg", skip=["ct/P1/late.nii", "p2"])
-    assert [(each.label, each.mask.name) for each in scans] == [("ct/P1/early.nii", "P1.nii")]
+    assert [(each.label, each.mask[0].name) for each in scans] == [("ct/P1/early.nii", "P1.nii")]
     assert [each.excluded_because for each in unused] == [
         *["listed under `skip`"] * 2,
         "patient is not in the clinical table",
@@ -81,7 +83,7 @@ def test_a_table_of_samples_says_whose_they_are(tmp_path):
     files = {name: name for name in for_each("ct/{}.nii.gz", "seg/{}.nii.gz", patients="ab")}
     files["samples.csv"] = "image,patient\nA.nii.gz,P4\nb,p3\n"
     scans, _ = plan(tmp_path, files, path="ct", masks="seg", samples="samples.csv")
-    assert {each.patient_id: each.mask.name for each in scans} == {"P4": "a.nii.gz", "P3": "b.nii.gz"}
+    assert {each.patient_id: each.mask[0].name for each in scans} == {"P4": "a.nii.gz", "P3": "b.nii.gz"}
 
 
 @pytest.mark.parametrize(
@@ -102,3 +104,65 @@ def test_only_what_a_change_touches_is_measured_again(tmp_path):
     before = folders()
     assert [folder in before for folder in folders({"seg/P1.nii": "redrawn"})] == [False, False, True, True]
     assert [folder in before for folder in folders(encoder="resnet18")] == [True, False, True, False]
+
+
+def write_dicom(path, kind):
+    header = pydicom.Dataset()
+    header.SOPClassUID, header.SOPInstanceUID = kind, uid.generate_uid()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    header.save_as(path, implicit_vr=True, enforce_file_format=True)
+
+
+@pytest.mark.parametrize(("path", "masks"), [("tcia", "tcia"), ("tcia/*/*/*", "tcia/*/*/*/1-1.dcm")])
+def test_an_archives_series_are_told_apart_by_their_kind(tmp_path, path, masks):
+    kinds = {"0.0-NA-1/1-01.dcm": uid.CTImageStorage, "0.0-NA-1/1-02.dcm": uid.CTImageStorage}
+    kinds |= {"3.0-NA-2/1-1.dcm": uid.RTStructureSetStorage, "300.0-Segmentation/1-1.dcm": uid.SegmentationStorage}
+    for patient in ("P1", "P2"):
+        for name, kind in kinds.items():
+            write_dicom(tmp_path / "tcia" / patient / "01-01-2008-NA" / name, kind)
+    scans, unused = plan(tmp_path, [], path=path, masks=masks)
+    assert not unused
+    for scan, patient in zip(scans, ("P1", "P2"), strict=True):
+        visit = tmp_path / "tcia" / patient / "01-01-2008-NA"
+        assert (scan.patient_id, [*scan.files, *scan.mask]) == (patient, [visit / name for name in list(kinds)[:3]])
+
+
+def test_a_series_that_is_not_ct_is_no_second_scan(tmp_path):
+    write_dicom(tmp_path / "d/P1/2/a.dcm", uid.CTImageStorage)
+    write_dicom(tmp_path / "d/P1/3/a.dcm", uid.PositronEmissionTomographyImageStorage)
+    (scan,), (other,) = plan(tmp_path, ["seg/P1.nii"], path="d", masks="seg")
+    assert (scan.label, other.volume.label) == ("d/P1/2", "d/P1/3")
+    assert other.excluded_because == "DICOM files with no CT slices"
+    write_dicom(tmp_path / "segs/P1.dcm", uid.SegmentationStorage)
+    with pytest.raises(StudyError, match="Convert a DICOM SEG"):
+        plan(tmp_path, [], path="d", masks="segs")
+
+
+def test_a_detached_header_goes_with_its_voxels(tmp_path):
+    files = {name: name for name in ("ct/P1.mhd", "ct/P1.raw", "seg/P1.nhdr", "seg/P1.raw.gz")}
+    (scan,), _ = plan(tmp_path, files, path="ct", masks="seg")
+    assert [*scan.files, *scan.mask] == [tmp_path / name for name in files]
+    (redrawn,), _ = plan(tmp_path, {"seg/P1.raw.gz": "redrawn"}, path="ct", masks="seg")
+    assert redrawn.radiomics != scan.radiomics
+    with pytest.raises(StudyError, match="does not match its voxels"):
+        plan(tmp_path, files, path="ct/*.mhd", masks="seg")
+
+
+@pytest.mark.parametrize("typed", ["P2.nii.gz", "ct/b/", "./ct/b/P2.nii.gz", "ext-P2"])
+def test_a_scan_is_skipped_by_whatever_the_user_knows_it_as(tmp_path, typed):
+    files = ["ct/a/P1.nii.gz", "ct/b/P2.nii.gz", "seg/P1.nii.gz"]
+    scans, _ = plan(tmp_path, files, {"cohort": {"id_prefix": "ext-"}}, path="ct", masks="seg", skip=[typed])
+    assert [each.patient_id for each in scans] == ["ext-P1"]
+
+
+@pytest.mark.parametrize(
+    ("column", "names", "expected"),
+    [("patient", ("P1", "P2"), {"P1": 1, "P2": 2}), ("scan", ("P1.nii", "p2"), {"P2": 1, "P1": 2})],
+)
+def test_a_box_of_a_patient_is_not_that_of_a_scan_with_their_name(tmp_path, column, names, expected):
+    rows = [f"{name},{low},9,0,9,0,9\n" for low, name in enumerate(names, 1)]
+    files = {"ct/P1.nii": "a", "ct/P2.nii": "b", "samples.csv": "image,patient\nP1,P2\nP2,P1\n"}
+    files["boxes.csv"] = "".join([f"{column},x_min,x_max,y_min,y_max,z_min,z_max\n", *rows])
+    boxes = {"path": "boxes.csv", "coordinates": "lps"}
+    scans, _ = plan(tmp_path, files, {"lung": {}}, path="ct", boxes=boxes, samples="samples.csv")
+    assert {each.patient_id: each.box[0][0] for each in scans} == expected
