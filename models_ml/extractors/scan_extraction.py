@@ -13,6 +13,7 @@ from warehouse.config.radiomics import Radiomics
 from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import read_roster
+from warehouse.loading.scan_files import HEADER
 from warehouse.loading.scan_tables import RADIOMICS_FILE
 from warehouse.loading.scans import Scan, plan_scans
 from warehouse.readers.boxes import Box
@@ -77,12 +78,11 @@ def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]
 def _read(
     files: Sequence[Path], mask: Sequence[Path] | None, labels: Sequence[str], box: Box | None = None
 ) -> tuple["SimpleITK.Image", "SimpleITK.Image"]:
-    from models_ml.extractors.scans.files import is_volume_file
     from models_ml.extractors.scans.masks import box_mask, read_mask
     from models_ml.extractors.scans.volumes import read_scan
 
     # A detached header comes first, and names the file of its voxels itself.
-    scan = read_scan(files[:1] if is_volume_file(files[0]) else files)
+    scan = read_scan(files[:1] if HEADER.search(files[0].name) else files)
     if box:
         return scan, box_mask(scan, *box)
     assert mask

@@ -13,7 +13,7 @@ from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold
 
 _VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
-_HEADER = re.compile(r"\.(nhdr|mhd)$", re.IGNORECASE)
+HEADER = re.compile(r"\.(nhdr|mhd)$", re.IGNORECASE)
 # A DICOM file is often named by a number or a UID, with no extension.
 _DICOM = re.compile(r"(?!(licen[cs]e|readme|dicomdir|version|lockfile)$)([^.]*|.*\.(dcm|dicom|ima|\d+))", re.IGNORECASE)
 _WORD = (
@@ -97,9 +97,9 @@ def _may_be_ct(labels: Sequence[str], root: Path) -> bool:
 
 def _with_voxels(label: str, pattern: str, labels: Sequence[str]) -> list[str]:
     """A detached header's voxels must be among the study's files, or a change to them would go unseen."""
-    if not _HEADER.search(label):
+    if not HEADER.search(label):
         return [label]
-    stem = _HEADER.sub("", label)
+    stem = HEADER.sub("", label)
     voxels = [stem + ending for ending in (".raw", ".zraw", ".raw.gz") if stem + ending in labels]
     if not voxels:
         raise StudyError(
