@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from models_ml.folds import FoldRunner
+from models_ml.measuring import how_measured
 from models_ml.panel import PANEL_FILE, describe_panel
 from models_ml.registry import Choice
 from models_ml.run_folder import RunFolder
@@ -19,11 +20,11 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
     predictor, tracker = choice.predictor, Tracker(study)
     with study.connect() as connection:
         inputs = input_fingerprints(connection, predictor, endpoint)
+        data = load_study_data(connection, predictor.inputs, endpoint)
         if predictor.scheme:
             fewest = choice.settings.get("model", choice.settings).get("fewest_per_class", 1)
-            require_enough_labels(connection, endpoint, predictor.scheme, fewest)
-        data = load_study_data(connection, predictor.inputs, endpoint)
-        panel = describe_panel(connection, predictor, data)
+            require_enough_labels(connection, endpoint, predictor.scheme, fewest, predictor.eligible(data.patients))
+        panel = describe_panel(connection, predictor, data) | {"measuring": how_measured(study, predictor.inputs)}
     seed = study.config.validation.seed
     runner = FoldRunner(predictor, data, seed)
     manifest = {

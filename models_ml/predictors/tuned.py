@@ -113,7 +113,8 @@ class Tuned(Predictor[TunedSettings]):
 
     def finalise(self, everyone: Fold, fold_models: Sequence[Model]) -> Model:
         if not self._base.predictor.stops_early:
-            return self.fit(everyone)
+            chosen = search(self._make, self._space, self.settings.trials, everyone)
+            return TunedModel(self._make(chosen).finalise(everyone, []), chosen)
         inner = [model.inner for model in fold_models if isinstance(model, TunedModel)]
         return TunedModel(self._base.predictor.finalise(everyone, inner), {})
 

@@ -12,7 +12,7 @@ from warehouse.readers.names import fold
 from warehouse.storage import digest
 from warehouse.study import Study
 
-METHOD = 1
+METHOD = 2
 """Raise it with any change to what the extractor measures, so that slides are read again. Upgrades alone keep them."""
 
 MASK_SUFFIXES = (".png", ".tif", ".tiff")

@@ -1,14 +1,13 @@
 """Give each of a study's slides its table of nuclei and its overlay, unless it has them already."""
 
 import logging
-import shutil
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from models_ml.execution.resources import cores
 from models_ml.extractors.jobs import Job, run_jobs
+from models_ml.extractors.pictures import show_pictures
 from warehouse.config.tissue import SlideSource
 from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
@@ -35,7 +34,8 @@ def extract_nuclei(study: Study) -> None:
                 jobs = [_job(slide, study.config.nuclei.max_area_um2) for slide in slides]
                 run_jobs(jobs, "Finding nuclei", "slides", threads=min(cores(), _MOST_THREADS))
         finally:
-            _show_overlays(study, [slide for slide in slides if slide.nuclei.exists()])
+            pictures = [(bare_name(slide.label), slide.nuclei.with_suffix(".jpg")) for slide in slides]
+            show_pictures(study.report / "overlays", "overlay", pictures)
         if new:
             log.info("Slides: %d read, %d unchanged. Check them in report/overlays.", new, len(slides) - new)
 
@@ -62,19 +62,3 @@ def _extract(
         overlay = draw_overlay(scan, nuclei, max_area_um2)
     overlay.save((folder / name).with_suffix(".jpg"), "JPEG", quality=85, subsampling=0)
     nuclei.to_parquet(folder / name, index=False)
-
-
-def _show_overlays(study: Study, slides: list[SlideFile]) -> None:
-    folder = study.report / "overlays"
-    folder.mkdir(parents=True, exist_ok=True)
-    counts = Counter(bare_name(slide.label).casefold() for slide in slides)
-    pictures = {}
-    for slide in slides:
-        name = bare_name(slide.label)
-        name += f" {slide.nuclei.stem[:8]}" if counts[name.casefold()] > 1 else ""
-        pictures[folder / f"{name}.overlay.jpg"] = slide.nuclei.with_suffix(".jpg")
-    for path in set(folder.glob("*.overlay.jpg")) - set(pictures):
-        remove(path)
-    for target, picture in pictures.items():
-        if not target.exists() or target.stat().st_mtime_ns != picture.stat().st_mtime_ns:
-            shutil.copy2(picture, target)

@@ -53,7 +53,7 @@ def test_a_slide_without_regions_is_refused_unless_they_are_optional(tmp_path):
 
 def test_without_the_extra_the_install_line_is_printed(tmp_path, monkeypatch):
     monkeypatch.setattr("warehouse.extras.find_spec", lambda name: None)
-    with pytest.raises(StudyError, match=r"pip install .*'\.\[slides\]'"):
+    with pytest.raises(StudyError, match=r"pip install 'oncomart\[slides\]'"):
         extraction.extract_nuclei(Study(study_with(tmp_path)))
 
 
