@@ -13,11 +13,12 @@ from warehouse.readers.cell_types import CELL_WORD, LM22, cell_key, method_name,
 from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import ROW_NAMES, is_text, read_block, with_row_names
 from warehouse.readers.names import fold, skeleton
-from warehouse.readers.patient_values import PatientValues, read_values, why_unused
+from warehouse.readers.patient_values import PatientValues, read_values, why_not_by_name, why_unused
 from warehouse.readers.table import Table
 
 _FIT = {
     "pvalue": "p_value",
+    "pval": "p_value",
     "correlation": "correlation",
     "pearsoncorrelation": "correlation",
     "rmse": "rmse",
@@ -56,8 +57,11 @@ def read_fractions(
             unused |= {header: "is not one of LM22's cell types" for header in names if header not in chosen}
         else:
             clinical = set(map(skeleton, clinical_columns))
-            reasons = {} if is_transposed else {header: why_unused(table, header, clinical) for header in names}
-            chosen = [header for header in names if not reasons.get(header)]
+            reasons = {
+                header: why_not_by_name(header, clinical) if is_transposed else why_unused(table, header, clinical)
+                for header in names
+            }
+            chosen = [header for header in names if not reasons[header]]
             unused |= {header: reason for header, reason in reasons.items() if reason}
         if not chosen:
             raise StudyError(f"{source.path} has no column that looks like a cell type. State `columns:` in study.yml.")

@@ -60,16 +60,20 @@ def read_scores(path: Path, source: ScoreSource) -> PatientValues:
 
 
 def why_unused(table: Table, column: str, clinical: Collection[str]) -> str | None:
+    if reason := why_not_by_name(column, clinical):
+        return reason
+    numbers, others = count_numbers(table.sample(column))
+    return "is not numeric" if others > numbers else None
+
+
+def why_not_by_name(column: str, clinical: Collection[str]) -> str | None:
     """Feature tables often carry the clinical columns too, and an outcome among the features is a leak."""
     header = " ".join(words(column))
     if skeleton(column) in clinical:
         return "is a column of the clinical table"
     if _OUTCOME.search(header):
         return "is named like an outcome"
-    if _NOT_A_FEATURE.search(header):
-        return "is named like an ID or a measure of fit"
-    numbers, others = count_numbers(table.sample(column))
-    return "is not numeric" if others > numbers else None
+    return "is named like an ID or a measure of fit" if _NOT_A_FEATURE.search(header) else None
 
 
 def read_values(table: Table, patient: str, columns: list[str], unused: dict[str, str]) -> PatientValues:

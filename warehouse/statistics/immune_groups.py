@@ -19,6 +19,7 @@ from warehouse.statistics.moderated_t import adjusted, moderated_t
 from warehouse.tables import INTEGER, NUMBER, TEXT, Schema, typed
 
 FEWEST_IN_A_GROUP = 3
+_UNEVEN_DEPTH = 1.2
 
 _KEYS = ["evaluation_key", "run_id", "model", "trained_on", "cohort"]
 _SIZES = dict.fromkeys(["n_high", "n_low"], INTEGER)
@@ -108,7 +109,16 @@ def _cohorts(groups: pd.DataFrame, values: pd.DataFrame) -> Iterator[tuple[dict[
 
 
 def _scale(levels: pd.DataFrame, settings: ExpressionSource) -> str:
-    return scale_of(levels.to_numpy(), list(levels.index), settings.path, settings.scale)
+    values = levels.to_numpy()
+    scale = scale_of(values, list(levels.index), settings.path, settings.scale)
+    if scale == "linear" and not settings.scale and not np.any(values % 1 > 0):
+        totals = np.nansum(values, axis=1)
+        if totals.max() > _UNEVEN_DEPTH * totals.min():
+            raise MixedScales(
+                f"{settings.path} seems to hold raw counts, as its levels are whole numbers whose totals differ "
+                "between samples. Normalise them, such as to TPM, or state `scale: linear` if they are normalised."
+            )
+    return scale
 
 
 def _why_no_test(patients: pd.DataFrame) -> str | None:

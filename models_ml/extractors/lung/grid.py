@@ -80,8 +80,3 @@ def upright(image: sitk.Image) -> tuple[sitk.Image, np.ndarray]:
     origin = np.array(turned.GetOrigin())
     turned.SetOrigin((0, 0, 0))
     return turned, origin
-
-
-def voxel_points(image: sitk.Image, indices: np.ndarray) -> np.ndarray:
-    """Where an image's own voxels are, though it be oblique."""
-    return image.GetOrigin() + (indices[:, ::-1] * image.GetSpacing()) @ np.reshape(image.GetDirection(), (3, 3)).T

@@ -14,6 +14,7 @@ REORIENT = "Check the orientation that the file's header states."
 _SHORTEST_TRACHEA_MM, _NEAR_ROOT_MM = 15, 60
 _BACKWARD_MM, _BACKWARD_SLOPE = 3, 0.1
 _SIDE_BY_SIDE_MM = 3.5
+_EARLY_LEFT_MM = 35
 _LEFT_MM, _RIGHT_MM = (25, 50, 80), (4, 22, 40)
 """From the carina to the first fork of each main bronchus: the shortest, the usual and the longest."""
 
@@ -65,8 +66,11 @@ def _check_shape(root: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
 
 
 def _check_sides(left: list[_Fork], right: list[_Fork]) -> None:
-    """The left main bronchus is the longer. Nothing else would show a header that mirrors the patient."""
-    if left and left[0].along_mm < 35 and (not right or right[0].along_mm > 1.5 * left[0].along_mm):
+    """The left main bronchus is the longer. Nothing else would show a header that mirrors the patient.
+
+    A pouch can pass for an early fork on the left, so the right has to be too long for a right one as well.
+    """
+    if left and left[0].along_mm < _EARLY_LEFT_MM and (not right or right[0].along_mm > _RIGHT_MM[-1]):
         raise StudyError(
             f"the left main bronchus is only {left[0].along_mm:.0f} mm long and the right is longer, "
             f"so left and right seem to be swapped. {REORIENT}"

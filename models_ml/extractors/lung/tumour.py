@@ -7,7 +7,8 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from models_ml.extractors.lung.grid import Grid, voxel_points
+from models_ml.extractors.lung.grid import Grid
+from models_ml.extractors.scans.grid import positions
 from warehouse.errors import StudyError
 
 LEAST_SHARE = 0.05
@@ -32,7 +33,7 @@ def measure_tumour(mask: sitk.Image) -> Tumour:
         raise StudyError("the tumour mask is empty.")
     (box,) = ndimage.find_objects(inside)
     pieces, _ = ndimage.label(inside[box], np.ones((3, 3, 3)))
-    points = voxel_points(mask, np.argwhere(pieces) + np.array([side.start for side in box]))
+    points = positions(mask, (np.argwhere(pieces) + np.array([side.start for side in box]))[:, ::-1])
     piece = pieces[pieces > 0]
     largest = points[piece == np.bincount(piece).argmax()]
     spacing = np.array(mask.GetSpacing())

@@ -110,6 +110,14 @@ def test_percentages_are_known_as_such_from_a_few_columns_and_with_gaps(tmp_path
     pd.testing.assert_frame_equal(found, FRACTIONS[["T cells CD8"]])
 
 
+def test_an_outcome_is_no_cell_type_in_rows_or_in_columns(tmp_path):
+    frame = FRACTIONS[["Monocytes", "T cells CD8"]].assign(OS_months=[3, 50, 9], pval=0.01)
+    for text in (frame.to_csv(), frame.T.to_csv()):
+        values, found = read(tmp_path, text)
+        assert list(values) == ["Monocytes", "T cells CD8"]
+        assert found.unused == {"OS_months": "is named like an outcome"}
+
+
 def test_different_cell_types_stay_apart():
     names = [
         *LM22,

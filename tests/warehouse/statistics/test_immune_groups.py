@@ -103,6 +103,14 @@ def test_samples_on_different_scales_give_no_correlation():
     assert found["note"].str.contains("some samples were logarithms and others not").all()
 
 
+def test_the_depth_of_sequencing_is_not_taken_for_a_difference():
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(np.where(RISK > 0, 900, 300), (4, 12)).T, PATIENTS, GENES)
+    (note,) = differences(levels=counts)["note"]
+    assert "raw counts" in note
+    assert checkpoint_correlations(GROUPS, counts, settings())["r"].null_count == 8
+    assert set(differences(levels=counts, scale="linear")["change"]) == {"up"}
+
+
 def test_fractions_by_group():
     composition = pd.DataFrame({"patient_id": PATIENTS, "T": np.arange(12) / 100, "None": 0.0})
     composition = composition.melt("patient_id", var_name="cell_type", value_name="fraction")

@@ -144,6 +144,12 @@ def test_a_bronchus_whose_fork_is_blocked_is_marked(chest):
     assert np.linalg.norm(found.points[2] + found.origin - LEFT_FORK) < 15
 
 
+def test_a_pouch_on_the_left_main_bronchus_is_not_taken_for_a_mirrored_scan(chest):
+    pouch = np.any([ball(chest[0], (9, 1 + step, -7 - step / 2), 5) for step in range(0, 22, 2)], axis=0)
+    found = structures(changed(chest[0], lambda hu: np.where(pouch, -1000, hu)), *chest[1:])
+    np.testing.assert_allclose(found.points, structures(*chest).points, atol=5)
+
+
 def test_gas_in_the_gullet_and_stomach_is_neither_trachea_nor_lung(chest):
     x, y, z = places(chest[0])
     gas = ((x**2 + (y - 27) ** 2 < 100) & (z > -110)) | ball(chest[0], (50, 0, -140), 26)
