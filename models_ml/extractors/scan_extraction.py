@@ -10,10 +10,10 @@ from models_ml.extractors.jobs import Job, run_jobs
 from models_ml.extractors.pictures import show_pictures
 from warehouse.config.lung import Lung
 from warehouse.config.radiomics import Radiomics
+from warehouse.errors import StudyError
 from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.roster import read_roster
-from warehouse.loading.scan_files import HEADER
 from warehouse.loading.scan_tables import RADIOMICS_FILE
 from warehouse.loading.scans import Scan, plan_scans
 from warehouse.readers.boxes import Box
@@ -36,7 +36,7 @@ def extract_scans(study: Study) -> None:
             require_extra("ct", "Reading scans")
         try:
             if study.config.lung and (jobs := _lung_jobs(study, study.config.lung, scans)):
-                new = run_jobs(jobs, "Making lung graphs", "scans", uses_torch=True)
+                new = _run(jobs, "Making lung graphs", uses_torch=True)
                 log.info("Lung graphs: %d made, %d unchanged. Check them in report/lungs.", new, len(scans) - new)
         finally:
             pictures = [(scan.patient_id, scan.lung / "check.jpg") for scan in scans if scan.lung]
@@ -51,8 +51,15 @@ def extract_scans(study: Study) -> None:
             for scan in scans
             if scan.radiomics
         ]
-        if new := run_jobs(jobs, "Measuring lesions", "scans"):
+        if new := _run(jobs, "Measuring lesions"):
             log.info("Radiomics: %d scans measured, %d unchanged.", new, len(jobs) - new)
+
+
+def _run(jobs: Sequence[Job], description: str, *, uses_torch: bool = False) -> int:
+    try:
+        return run_jobs(jobs, description, "scans", uses_torch=uses_torch)
+    except StudyError as error:
+        raise StudyError(f"{error}\nTo go on without a scan, list it under `skip`, in `scans` of study.yml.") from error
 
 
 def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]:
@@ -67,7 +74,7 @@ def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]
         Job(
             scan.label,
             partial(_make_graph, labels=scan.mask_labels, box=scan.box, settings=settings),
-            {"files": scan.files, "mask": scan.mask or None, "lobes": scan.lobes or None, **weights},
+            {"files": scan.files, "mask": scan.mask, "lobes": scan.lobes, **weights},
             scan.lung,
         )
         for scan in scans
@@ -76,22 +83,19 @@ def _lung_jobs(study: Study, settings: Lung, scans: Sequence[Scan]) -> list[Job]
 
 
 def _read(
-    files: Sequence[Path], mask: Sequence[Path] | None, labels: Sequence[str], box: Box | None = None
+    files: Sequence[Path], mask: Path | None, labels: Sequence[str], box: Box | None = None
 ) -> tuple["SimpleITK.Image", "SimpleITK.Image"]:
     from models_ml.extractors.scans.masks import box_mask, read_mask
     from models_ml.extractors.scans.volumes import read_scan
 
-    # A detached header comes first, and names the file of its voxels itself.
-    scan = read_scan(files[:1] if HEADER.search(files[0].name) else files)
+    scan = read_scan(files)
     if box:
         return scan, box_mask(scan, *box)
     assert mask
-    return scan, read_mask(mask[0], scan, labels)
+    return scan, read_mask(mask, scan, labels)
 
 
-def _measure(
-    folder: Path, files: Sequence[Path], mask: Sequence[Path], labels: Sequence[str], settings: Radiomics
-) -> None:
+def _measure(folder: Path, files: Sequence[Path], mask: Path, labels: Sequence[str], settings: Radiomics) -> None:
     from models_ml.extractors.radiomics.features import radiomic_features
 
     write_json(folder / RADIOMICS_FILE, radiomic_features(*_read(files, mask, labels), settings))
@@ -101,8 +105,8 @@ def _make_graph(
     folder: Path,
     *,
     files: Sequence[Path],
-    mask: Sequence[Path] | None,
-    lobes: Sequence[Path] | None,
+    mask: Path | None,
+    lobes: Path | None,
     encoder_weights: Path,
     lobe_weights: Path | None,
     labels: Sequence[str],
@@ -113,5 +117,5 @@ def _make_graph(
     from models_ml.extractors.scans.masks import read_labels
 
     scan, tumour = _read(files, mask, labels, box)
-    own_lobes = read_labels(lobes[0], scan) if lobes else None
+    own_lobes = read_labels(lobes, scan) if lobes else None
     write_lung_graph(folder, scan, tumour, own_lobes, settings, encoder_weights, lobe_weights)

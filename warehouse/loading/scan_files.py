@@ -12,8 +12,7 @@ from warehouse.loading.dicom_kinds import dicom_kind
 from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold
 
-_VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)$", re.IGNORECASE)
-HEADER = re.compile(r"\.(nhdr|mhd)$", re.IGNORECASE)
+_VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|mha)$", re.IGNORECASE)
 # A DICOM file is often named by a number or a UID, with no extension.
 _DICOM = re.compile(r"(?!(licen[cs]e|readme|dicomdir|version|lockfile)$)([^.]*|.*\.(dcm|dicom|ima|\d+))", re.IGNORECASE)
 _WORD = (
@@ -24,7 +23,7 @@ _ROLE = re.compile(rf"^({_WORD}[-_. ])+|([-_. ]({_WORD}|0000))+$", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Volume:
-    """A file, a header and its voxels, or a folder of DICOM files."""
+    """A file, or a folder of DICOM files."""
 
     label: str
     files: list[str]
@@ -47,12 +46,12 @@ def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]], root: P
         if not (_is_dicom(label) and dicom_kind(root / Path(label).expanduser()) == "ct")
     }
     labels = [label for label in matches[source.path] if label not in outlines]
-    files = {label: _with_voxels(label, source.path, labels) for label in labels if _VOLUME.search(label)}
+    files = {label: [label] for label in labels if _is_volume(label)}
     for label in filter(_is_dicom, labels):
         files.setdefault(Path(label).parent.as_posix(), []).append(label)
     if not files:
         raise StudyError(
-            f"{source.path!r} matches no scan: a NIfTI, NRRD or MetaImage file, or a folder of DICOM files. "
+            f"{source.path!r} matches no scan: a .nii, .nii.gz, .nrrd or .mha file, or a folder of DICOM files. "
             "Files that `masks` or `lobes` match are not taken for scans."
         )
     return [
@@ -64,12 +63,12 @@ def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]], root: P
 def find_outlines(pattern: str, labels: Sequence[str], root: Path) -> list[Volume]:
     """Label images and structure sets. Doses, plans and DICOM SEG beside them are passed over."""
     kinds = {label: dicom_kind(root / Path(label).expanduser()) for label in labels if _is_dicom(label)}
-    own = [label for label in labels if _VOLUME.search(label) or kinds.get(label) in ("structures", "unknown")]
+    own = [label for label in labels if _is_volume(label) or kinds.get(label) in ("structures", "unknown")]
     if not own:
         raise StudyError(
             f"{pattern!r} matches no NIfTI, NRRD, MetaImage or RTSTRUCT file. Convert a DICOM SEG to one of them."
         )
-    return [Volume(label, _with_voxels(label, pattern, labels), _names(label, pattern)) for label in own]
+    return [Volume(label, [label], _names(label, pattern)) for label in own]
 
 
 def pair(scans: Sequence[Volume], outlines: Sequence[Volume]) -> dict[str, list[Volume]]:
@@ -95,18 +94,12 @@ def _may_be_ct(labels: Sequence[str], root: Path) -> bool:
     return any(dicom_kind(root / Path(label).expanduser()) in ("ct", "unknown") for label in labels)
 
 
-def _with_voxels(label: str, pattern: str, labels: Sequence[str]) -> list[str]:
-    """A detached header's voxels must be among the study's files, or a change to them would go unseen."""
-    if not HEADER.search(label):
-        return [label]
-    stem = HEADER.sub("", label)
-    voxels = [stem + ending for ending in (".raw", ".zraw", ".raw.gz") if stem + ending in labels]
-    if not voxels:
+def _is_volume(label: str) -> bool:
+    if label.lower().endswith((".mhd", ".nhdr", ".hdr")):
         raise StudyError(
-            f"{label} is only a header, and {pattern!r} does not match its voxels, {Path(stem).name}.raw. Name their "
-            "folder, or end the pattern with * in place of the extension."
+            f"{label} keeps its voxels in another file, which is not read. Save it as .mha, .nrrd or .nii."
         )
-    return [label, *voxels]
+    return bool(_VOLUME.search(label))
 
 
 def _names(label: str, pattern: str) -> list[str]:

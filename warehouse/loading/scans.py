@@ -33,10 +33,10 @@ class Scan:
     label: str
     files: list[Path]
     content: str
-    mask: list[Path]
+    mask: Path | None
     mask_labels: list[str]
     box: Box | None
-    lobes: list[Path]
+    lobes: Path | None
     radiomics: Path | None
     lung: Path | None
     """Each of these two folders is named after all that decides its content."""
@@ -113,7 +113,7 @@ def _outlined(
     used = {each.volume.label: (each.volume, str(each.patient_id)) for each in found if not each.excluded_because}
     _require_one_each([(patient, label) for label, (_, patient) in used.items()])
 
-    def outlines(pattern: str | None, noun: str) -> dict[str, list[str]]:
+    def outlines(pattern: str | None, noun: str) -> dict[str, str]:
         if not pattern:
             return {}
         candidates = find_outlines(pattern, inventory.scan_files[pattern], study.root)
@@ -141,14 +141,14 @@ def _outlined(
                     f"Which is the {noun} of {label}? Its path fits {listing(each.label for each in own)}. Narrow the "
                     f"pattern {pattern!r}, so that each scan has one, with its name."
                 )
-        return {label: own[0].files for label, own in fitting.items()}
+        return {label: own[0].label for label, own in fitting.items()}
 
     masks, lobes = outlines(source.masks, "tumour mask"), outlines(source.lobes, "mask of lobes")
     boxes = _boxes(inventory, source, used, roster)
     scans = []
     for label, (volume, patient) in used.items():
         box = boxes.get(label)
-        mask, own_lobes = ("".join(map(inventory.content, each[label])) if each else None for each in (masks, lobes))
+        mask, own_lobes = (inventory.content(each[label]) if each else None for each in (masks, lobes))
         image = digest(sorted(map(inventory.content, volume.files)))
         content = [METHOD, image, mask, source.mask_labels, box]
         radiomics = digest([content, config.radiomics.model_dump(mode="json")])
@@ -160,10 +160,10 @@ def _outlined(
                 label,
                 list(map(inventory.path, volume.files)),
                 image,
-                list(map(inventory.path, masks.get(label, []))),
+                inventory.path(masks[label]) if masks else None,
                 source.mask_labels,
                 box,
-                list(map(inventory.path, lobes.get(label, []))),
+                inventory.path(lobes[label]) if lobes else None,
                 study.internal / "radiomics" / radiomics if masks else None,
                 study.internal / "lung" / lung if config.lung else None,
             )

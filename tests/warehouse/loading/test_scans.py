@@ -44,7 +44,7 @@ def test_the_usual_layouts(tmp_path, scan, mask, path, masks):
     scans, unused = plan(tmp_path, [*for_each(*scan, mask), "d/LICENSE", "d/notes.txt"], path=path, masks=masks)
     assert not unused
     assert {each.patient_id: (each.files, each.mask) for each in scans} == {
-        patient: ([tmp_path / name.format(patient) for name in scan], [tmp_path / mask.format(patient)])
+        patient: ([tmp_path / name.format(patient) for name in scan], tmp_path / mask.format(patient))
         for patient in ("P1", "P2")
     }
 
@@ -58,6 +58,7 @@ def test_the_usual_layouts(tmp_path, scan, mask, path, masks):
         (["ct/a/P1.nii", "ct/b/P2.nii", "seg/a/P3.nii", "seg/b/P2.nii"], "Which is the tumour mask of ct/a/P1.nii"),
         (["ct/P1/P2.nii", "seg/P1.nii"], "names more than one patient"),
         (["ct/Q1.nii", "seg/Q1.nii"], "None of the scans in 'ct' is used"),
+        (["ct/P1.nii", "ct/P2.mhd", "ct/P2.raw", "seg/P1.nii"], "ct/P2.mhd keeps its voxels in another file"),
         (["ct/P1.png", "seg/P1.nii"], "matches no scan"),
         ({"ct/P1.nii": "a", "ct/P2.nii": "a", "seg/P1.nii": "b", "seg/P2.nii": "c"}, "are the same scan"),
     ],
@@ -70,7 +71,7 @@ def test_what_is_unclear_is_refused(tmp_path, files, message):
 def test_scans_that_are_left_out_need_no_mask(tmp_path):
     files = ["ct/P1/early.nii", "ct/P1/late.nii", "ct/P2/early.nii", "ct/Q/early.nii", "seg/P1.nii"]
     scans, unused = plan(tmp_path, files, path="ct", masks="seg", skip=["ct/P1/late.nii", "p2"])
-    assert [(each.label, each.mask[0].name) for each in scans] == [("ct/P1/early.nii", "P1.nii")]
+    assert [(each.label, each.mask.name) for each in scans] == [("ct/P1/early.nii", "P1.nii")]
     assert [each.excluded_because for each in unused] == [
         *["listed under `skip`"] * 2,
         "patient is not in the clinical table",
@@ -83,7 +84,7 @@ def test_a_table_of_samples_says_whose_they_are(tmp_path):
     files = {name: name for name in for_each("ct/{}.nii.gz", "seg/{}.nii.gz", patients="ab")}
     files["samples.csv"] = "image,patient\nA.nii.gz,P4\nb,p3\n"
     scans, _ = plan(tmp_path, files, path="ct", masks="seg", samples="samples.csv")
-    assert {each.patient_id: each.mask[0].name for each in scans} == {"P4": "a.nii.gz", "P3": "b.nii.gz"}
+    assert {each.patient_id: each.mask.name for each in scans} == {"P4": "a.nii.gz", "P3": "b.nii.gz"}
 
 
 @pytest.mark.parametrize(
@@ -124,7 +125,7 @@ def test_an_archives_series_are_told_apart_by_their_kind(tmp_path, path, masks):
     assert not unused
     for scan, patient in zip(scans, ("P1", "P2"), strict=True):
         visit = tmp_path / "tcia" / patient / "01-01-2008-NA"
-        assert (scan.patient_id, [*scan.files, *scan.mask]) == (patient, [visit / name for name in list(kinds)[:3]])
+        assert (scan.patient_id, [*scan.files, scan.mask]) == (patient, [visit / name for name in list(kinds)[:3]])
 
 
 def test_a_series_that_is_not_ct_is_no_second_scan(tmp_path):
@@ -136,16 +137,6 @@ def test_a_series_that_is_not_ct_is_no_second_scan(tmp_path):
     write_dicom(tmp_path / "segs/P1.dcm", uid.SegmentationStorage)
     with pytest.raises(StudyError, match="Convert a DICOM SEG"):
         plan(tmp_path, [], path="d", masks="segs")
-
-
-def test_a_detached_header_goes_with_its_voxels(tmp_path):
-    files = {name: name for name in ("ct/P1.mhd", "ct/P1.raw", "seg/P1.nhdr", "seg/P1.raw.gz")}
-    (scan,), _ = plan(tmp_path, files, path="ct", masks="seg")
-    assert [*scan.files, *scan.mask] == [tmp_path / name for name in files]
-    (redrawn,), _ = plan(tmp_path, {"seg/P1.raw.gz": "redrawn"}, path="ct", masks="seg")
-    assert redrawn.radiomics != scan.radiomics
-    with pytest.raises(StudyError, match="does not match its voxels"):
-        plan(tmp_path, files, path="ct/*.mhd", masks="seg")
 
 
 @pytest.mark.parametrize("typed", ["P2.nii.gz", "ct/b/", "./ct/b/P2.nii.gz", "ext-P2"])
