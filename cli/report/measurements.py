@@ -77,11 +77,10 @@ def _lungs(sources: Sources) -> str:
     config = sources.study.config
     if not config.lung:
         return ""
-    graphs, approximate, estimated, width = sources.query("""
+    graphs, approximate, estimated = sources.query("""
         select count(distinct patient_id),
             count(distinct patient_id) filter (kind = 'lobe' and is_approximate),
-            count(distinct patient_id) filter (kind != 'lobe' and is_approximate),
-            max(len(features))
+            count(distinct patient_id) filter (kind != 'lobe' and is_approximate)
         from lung_nodes
     """).iloc[0]
     ways = {"own" if each.lobes else config.lung.lobes for each in config.scans}
@@ -100,8 +99,8 @@ def _lungs(sources: Sources) -> str:
         f"Each of {graphs:,} chest scans became a graph of ten nodes, joined as the anatomy is: the trachea, carina "
         "and both main bronchi, from the centre lines of an airway grown by thresholding; the five lobes; and the "
         f"tumour, joined to each lobe that held 5% of it, or else to the nearest. {placed}{lobes} A crop of 64³ voxels "
-        "at each node (1 mm, or coarser to fit a lobe or a large tumour) was clipped to -1000 to 400 HU and reduced "
-        f"to {width:,} features by {encoder}, with {weights} and no further training."
+        "at each node (1 mm, or coarser to fit a lobe or a large tumour) was clipped to -1000 to 400 HU and turned "
+        f"into features by {encoder}, with {weights} and no further training."
     )
 
 

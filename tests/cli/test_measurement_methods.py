@@ -11,7 +11,7 @@ SCANS = {"path": "ct", "masks": "seg"}
 
 def described(folder, **settings):
     features = pd.DataFrame({"patient_id": [*"aabb", "a"], "feature": [*"xyxy", "z"]})
-    nodes = pd.DataFrame({"patient_id": [*"abb"], "kind": ["lobe", "lobe", "airway"], "features": [[0.0] * 8] * 3})
+    nodes = pd.DataFrame({"patient_id": [*"abb"], "kind": ["lobe", "lobe", "airway"]})
     with duckdb.connect() as connection:
         connection.register("patient_features", features.assign(feature_set=["radiomics"] * 4 + ["immune"]))
         connection.register("lung_nodes", nodes.assign(is_approximate=[True, False, False]))
@@ -36,7 +36,7 @@ def test_the_text_says_where_the_lobes_came_from(tmp_path):
     assert "In 1 scans the lobes were approximate" in described(tmp_path, scans=[SCANS, own], lung=lung)
     default = described(tmp_path, scans=[SCANS], lung={})
     assert "lungmask" in default
-    assert "8 features by a 3D ResNet-50, with MedicalNet's" in default
+    assert "features by a 3D ResNet-50, with MedicalNet's" in default
 
 
 def test_fractions_that_were_read_are_not_said_to_be_deconvolved_here(tmp_path):
