@@ -26,6 +26,13 @@ def test_scalars_stay_as_typed(load):
     assert (cohort.endpoints["os"].event_values, cohort.endpoints["os"].censored_values) == (["Yes", "01"], ["No"])
 
 
+def test_a_bare_value_stands_for_a_sections_main_key(load):
+    text = "    covariates: [{}]\n    include: {{Sex: {}}}\ncells:\n  - {{path: a.csv, samples: {}}}\n"
+    assert load(MINIMAL + text.format("Age", "[F, M]", "s.csv")) == load(
+        MINIMAL + text.format("{column: Age}", "{values: [F, M]}", "{path: s.csv}")
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

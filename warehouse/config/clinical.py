@@ -51,16 +51,13 @@ class Endpoint(Section):
 
 
 class Covariate(Section):
+    bare_key = "column"
+
     column: str
     name: str | None = None
     groups: dict[str, Condition] = {}
     reference: str | None = None
     unknown_values: Many[str] = []
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_column(cls, value: Any) -> Any:
-        return {"column": value} if isinstance(value, str) else value
 
 
 class Stage(Section):

@@ -1,6 +1,6 @@
 """What every part of study.yml is built from."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -16,10 +16,14 @@ class Section(BaseModel):
     """A mapping of settings. A key left blank counts as not stated; an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+    bare_key: ClassVar[str | None] = None
+    """The key whose value may stand by itself, in place of the mapping."""
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
+        if cls.bare_key and not isinstance(values, dict):
+            values = {cls.bare_key: values}
         if not isinstance(values, dict):
             return values
         known = [field.alias or name for name, field in cls.model_fields.items()]
@@ -40,17 +44,14 @@ class TableFile(Section):
 
 
 class Condition(Section):
-    """What a column's value has to be. A bare value, or a list, stands for `values`."""
+    """What a column's value has to be."""
+
+    bare_key = "values"
 
     values: Many[str] | None = None
     excluded: Annotated[Many[str], Field(alias="not")] = []
     min: float | None = None
     max: float | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_values(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {"values": value}
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:

@@ -29,15 +29,12 @@ class ImageColumns(TableFile):
 class Samples(ImageColumns):
     """A table that says whose each image or core is."""
 
+    bare_key = "path"
+
     patient: str | None = None
     tissue: str | None = None
     tumour_values: Many[str] | None = None
     valid: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_path(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
 
 
 def _joined(value: Any) -> Any:
