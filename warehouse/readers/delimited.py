@@ -14,10 +14,10 @@ from pyarrow import csv as arrow_csv
 
 from warehouse.errors import StudyError
 from warehouse.readers.decoding import decode
-from warehouse.readers.table import find_header, is_note
+from warehouse.readers.margins import find_header, is_note
+from warehouse.readers.table import HEAD_ROWS
 
 HEAD_BYTES = 4 << 20
-HEAD_ROWS = 200
 BLOCK_BYTES = 8 << 20
 
 # Under a delimiter that is only being tried, a wide table's whole line is one field.

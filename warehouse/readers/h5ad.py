@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from warehouse.errors import StudyError
-from warehouse.readers.parquet import HEAD_ROWS, plain
+from warehouse.readers.parquet import plain
+from warehouse.readers.table import HEAD_ROWS
 
 SUFFIXES = (".h5ad",)
 SPATIAL = ("spatial_x", "spatial_y")

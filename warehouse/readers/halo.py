@@ -4,7 +4,7 @@ import re
 
 from warehouse.config.tissue import CellSource
 from warehouse.readers.layout import Layout, Measurement
-from warehouse.readers.markers import of_marker
+from warehouse.readers.markers import of_marker, of_shape
 from warehouse.readers.names import skeleton
 from warehouse.readers.table import Table
 
@@ -16,7 +16,7 @@ _MARKER_MEASURE = re.compile(
     re.IGNORECASE,
 )
 _MORPHOLOGY = re.compile(rf"({_PART})(area|perimeter|roundness)(?:um2?|m2?)?")
-_UNITS = {"area": "_um2", "perimeter": "_um", "roundness": ""}
+_UNITS = {"area": "um2", "perimeter": "um", "roundness": ""}
 
 
 def recognises(table: Table) -> bool:
@@ -52,7 +52,7 @@ def _measurement(column: str) -> Measurement | None:
     if match := _MARKER_MEASURE.fullmatch(column):
         return of_marker(column, match["marker"], "_".join(re.findall("[a-z]+", match["measure"].lower())))
     if match := _MORPHOLOGY.fullmatch(skeleton(column)):
-        return Measurement(column, f"{match[1]}_{match[2]}{_UNITS[match[2]]}", "morphology")
+        return of_shape(column, match[1], match[2], _UNITS[match[2]])
     if column.endswith(("+", "-")):  # A phenotype call, such as "CD3+ FOXP3+".
         return Measurement(column, column.replace(" ", "_"))
     return None

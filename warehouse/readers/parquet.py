@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from warehouse.readers.table import HEAD_ROWS
+
 SUFFIXES = (".parquet", ".pq")
 BATCH_ROWS = 131_072
-HEAD_ROWS = 200
 
 
 class Parquet:

@@ -60,8 +60,12 @@ class Phenotypes:
         return reduce(pc.or_, named)
 
 
+def _signed(text: str) -> list[tuple[str, bool]]:
+    return [(match["marker"], match["sign"] == "+") for match in _TERM.finditer(text)]
+
+
 def _terms(name: str, definition: str) -> list[tuple[str, bool]]:
-    terms = [(match["marker"], match["sign"] == "+") for match in _TERM.finditer(definition)]
+    terms = _signed(definition)
     if not terms or _TERM.sub("", definition).strip():
         raise StudyError(f"study.yml, phenotypes > {name}: write each marker with its sign, such as CD3+ CD8-.")
     return terms
@@ -69,9 +73,8 @@ def _terms(name: str, definition: str) -> list[tuple[str, bool]]:
 
 def _sign_in(label: str, marker: str) -> bool | None:
     for part in label.split(":"):
-        signed = [(match["marker"], match["sign"] == "+") for match in _TERM.finditer(part)]
         worded = re.fullmatch(r"(?i)\s*(.+?)(?:[ _](?:pos(?:itive)?|(neg(?:ative)?)))?\s*", part)
-        for name, sign in signed or ([(worded[1], not worded[2])] if worded else []):
+        for name, sign in _signed(part) or ([(worded[1], not worded[2])] if worded else []):
             if skeleton(name) == skeleton(marker):
                 return sign
     return None

@@ -8,11 +8,11 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from warehouse.errors import StudyError, listing, suggestion
+from warehouse.readers.margins import find_header
 from warehouse.readers.names import fold, skeleton
-from warehouse.readers.table import find_header
+from warehouse.readers.table import HEAD_ROWS
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-HEAD_ROWS = 200
 
 
 class Spreadsheet:
@@ -42,8 +42,8 @@ class Spreadsheet:
         matching = [name for name, table in tables.items() if wanted and wanted <= set(map(skeleton, table[0]))]
         if len(matching) > 1:
             raise StudyError(f"{label}: the sheets {listing(matching)} all fit. State the `sheet:` in study.yml.")
-        self.sheet = matching[0] if matching else max(tables, key=lambda name: len(tables[name][1]))
-        self.header, self._rows, self._rows_above = tables[self.sheet]
+        chosen = matching[0] if matching else max(tables, key=lambda name: len(tables[name][1]))
+        self.header, self._rows, self._rows_above = tables[chosen]
         self.head = self._rows[:HEAD_ROWS]
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:

@@ -12,7 +12,7 @@ from warehouse.errors import StudyError
 from warehouse.readers import generic
 from warehouse.readers.layout import Layout
 from warehouse.readers.mcmicro import markers_and_shapes
-from warehouse.readers.table import Table
+from warehouse.readers.table import HEAD_ROWS, Table
 
 
 def recognises(table: Table) -> bool:
@@ -57,7 +57,7 @@ class Joined:
             raise StudyError(f"{intensities.label} and {regions.label} do not list the same objects. Measure again.")
         self._row_numbers = left.row_numbers
         self._arrays = [*left.arrays.values(), *(right.arrays[column].take(order) for column in added)]
-        columns = (array[:200].fill_null("").to_pylist() for array in self._arrays)
+        columns = (array[:HEAD_ROWS].fill_null("").to_pylist() for array in self._arrays)
         self.head = [list(row) for row in zip(*columns, strict=True)]
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:

@@ -1,6 +1,5 @@
 """A table in any file format: its columns by name, and its rows in batches."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,18 +12,15 @@ import pyarrow.compute as pc
 
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.readers import numbers
+from warehouse.readers.margins import is_note, is_total
 from warehouse.readers.names import fold, skeleton
 
 MAX_COLUMNS = 30_000
+HEAD_ROWS = 200
 
 # "none" and "unknown" are left out: as categories they mean something.
 MISSING = ["", "na", "n/a", "#n/a", "#na", "n.a.", "nan", "null", "<na>", "--", "'--", "-", "."]
 _PLACEHOLDER = r"^\[(not [a-z]+|unknown|discrepancy|completed|pending)\]$|^#(null|div/0|value|ref|num)!$"
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|median|average", re.IGNORECASE)
-_NOTE = re.compile(
-    r"[#*†]|(notes?|source|abbreviations?|legend|totals?|exported|generated|end of)\b|([^\s\\/,;]+[,;]? ){3}",
-    re.IGNORECASE,
-)
 
 
 class Source(Protocol):
@@ -141,9 +137,7 @@ class Rows:
         end = len(self.row_numbers)
         while end > 1 and isinstance(text := self.arrays[key][end - 1].as_py(), str):
             others = (array[end - 1 : end] for column, array in self.arrays.items() if column != key)
-            if not (
-                _TOTAL.fullmatch(text.strip()) or (is_note(text) and not any(_filled([each])[0] for each in others))
-            ):
+            if not (is_total(text) or (is_note(text) and not any(_filled([each])[0] for each in others))):
                 break
             end -= 1
         return self.where(np.arange(len(self.row_numbers)) < end)
@@ -162,11 +156,6 @@ class Rows:
         except numbers.NotANumber as problem:
             value = values[problem.index].as_py()
             raise StudyError(f"{self.place(problem.index, column)}: {value!r} {problem}") from None
-
-
-def is_note(text: str) -> bool:
-    """Whether this reads like a remark under a table, rather than a row of it."""
-    return bool(_NOTE.match(text.lstrip('"')))
 
 
 def tidy_text(values: pa.Array) -> pa.Array:
@@ -189,27 +178,3 @@ def _filled(arrays: Sequence[pa.Array]) -> np.ndarray:
         if filled.all():
             break
     return filled
-
-
-def find_header(rows: Sequence[Sequence[str]], expected: Sequence[str]) -> tuple[int, int] | None:
-    """The index of the header among a file's first rows, and of the first row of data.
-
-    The header is the first row with all the `expected` names, or else the first that is nearly as
-    full as any. Titles and cBioPortal's `#` rows above it, and Biotab's two more below, are passed over.
-    """
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    # A column of row names has no header, which matters in a narrow table.
-    widths = [
-        width + (len(row) == width + 1 > 2 and not row[0].strip()) for width, row in zip(widths, rows, strict=True)
-    ]
-    full = [index for index, width in enumerate(widths) if width and width >= 0.75 * max(widths)]
-    wanted = {skeleton(name) for name in expected}
-    named = (index for index, row in enumerate(rows) if wanted and wanted <= set(map(skeleton, row)))
-    uncommented = (index for index in full if not re.match(r"#.", rows[index][0]))
-    header = next(named, next(uncommented, full[0] if full else None))
-    if header is None:
-        return None
-    for below in (1, 2):
-        if header + below < len(rows) and any(cell.startswith("CDE_ID:") for cell in rows[header + below]):
-            return header, header + below + 1
-    return header, header + 1

@@ -1,5 +1,6 @@
 import gzip
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -76,6 +77,14 @@ def test_other_containers(read, tmp_path):
     assert contents(read(gzip.compress(CLEAN.encode()), columns, "t.csv.gz")) == EXPECTED
 
 
+def test_an_excel_97_workbook(read):
+    content = Path(__file__).with_name("excel_97.xls").read_bytes()
+    assert contents(read(content, ["id", "Area (µm²)", "note"], "t.XLS")) == EXPECTED
+    rows = read(content, ["id", "surgery"], "t.xls")
+    assert read_dates(rows, ["surgery"], None) == [[date(2019, 3, 4), date(2020, 11, 1), None]]
+    assert rows.row_numbers.tolist() == [4, 5, 6]
+
+
 @pytest.mark.parametrize("early", ["0", "#N/A"])
 def test_a_late_decimal_is_not_rounded(read, early):
     assert read("id,v\n" + f"a,{early}\n" * 25_000 + "a,0.4\n", ["id", "v"]).numbers("v")[-1].as_py() == 0.4
@@ -111,7 +120,7 @@ def test_a_bad_table_is_refused_with_the_place(read, content, message):
         read(content, ["id", "v"]).numbers("v")
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.csv.gz"])
+@pytest.mark.parametrize("name", ["t.xlsx", "t.xls", "t.parquet", "t.csv.gz"])
 def test_a_damaged_file_is_named(read, name):
     with pytest.raises(StudyError, match=name):
         read(CLEAN, ["id"], name)
