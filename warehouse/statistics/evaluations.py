@@ -15,6 +15,8 @@ FEWEST_EVENTS = 10
 """With fewer, a result is flagged and gets no verdict."""
 
 _COVARIATE = "covariate: "
+# The variables that share tables with the covariates.
+_OUR_NAMES = {"stage", *STAGE_GROUPINGS, "T", "N", "M", "treatment", "batch", "cohort", "risk"}
 _MOST_NUMERIC_LEVELS = 4
 
 Row = dict[str, Any]
@@ -41,13 +43,13 @@ def few_events(events: int) -> str | None:
 
 
 def with_covariates(patients: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
-    """A column for each covariate: numbers, or categories with the reference first."""
+    """A column for each covariate: numbers, or categories with the reference first. None takes a name of ours."""
     columns = {}
     for name, rows in covariates.set_index("patient_id").groupby("covariate"):
         levels = rows.sort_values(["level_order", "value_text"])[["level_order", "value_text"]].dropna()
         names = levels.groupby("level_order")["value_text"].first()
         values = pd.Categorical(rows["level_order"].map(names), names) if len(names) else rows["value_number"]
-        columns[f"{_COVARIATE}{name}"] = pd.Series(values, rows.index)
+        columns[_COVARIATE + (f"{name} (covariate)" if name in _OUR_NAMES else name)] = pd.Series(values, rows.index)
     return patients.join(pd.DataFrame(columns), on="patient_id") if columns else patients
 
 

@@ -122,3 +122,15 @@ def test_agreement_between_cores_on_paper():
     row = batch_effects.core_agreement(images).to_pylist()[0]
     assert row["icc"] == pytest.approx(0.6)
     assert row["icc_low"] < 0.6 < row["icc_high"]
+
+
+@pytest.mark.parametrize("name", ["treatment", "stage", "batch"])
+def test_a_covariate_that_has_one_of_our_names_is_not_lost(name):
+    def results(called):
+        covariates = pd.DataFrame({called: np.where(FRACTION < 0.5, "surgery", "chemotherapy").astype(object)})
+        patients = evaluation(*(PLAIN[key] for key in ("time", "event", "risk", "stage")), covariates)
+        tables = cox_analyses.cohort_cox, survival_curves.cohort_curves, characteristics.risk_group_table
+        return [table(patients).to_pandas().drop(columns="steps", errors="ignore") for table in tables]
+
+    for found, expected in zip(results(name), results("arm"), strict=True):
+        pd.testing.assert_frame_equal(found, expected.replace(r"\barm\b", f"{name} (covariate)", regex=True))
