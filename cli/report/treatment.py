@@ -6,6 +6,7 @@ import pandas as pd
 
 from cli.report.kaplan_meier import km_figure
 from cli.report.page import Paragraph, Part, Result, Section, Sources, hazard_ratios, label, once, p_values
+from warehouse.statistics.treatment import ALL_STAGES, stratum_name
 
 _WARNING = (
     "Observational: treatment was not assigned at random, and patients had to live long enough to have it. A "
@@ -38,11 +39,7 @@ def _model(sources: Sources, result: Result) -> Iterator[Part]:
     )
     curves = sources.mart("km_strata_curves", result, "stratum desc, level_order, time_months")
     curves = curves[curves["grouping"] == "treatment"]
-    # All stages, and the sets that the study chose.
-    chosen = {
-        "all stages",
-        *("stage " + " and ".join(each) for each in sources.study.config.evaluation.treatment_stages),
-    }
+    chosen = {ALL_STAGES, *map(stratum_name, sources.study.config.evaluation.treatment_stages)}
     drawn = pd.DataFrame({"stratified_by": [name for name in rows["stages"].unique() if name in chosen]}).merge(curves)
     drawn["panel"] = drawn["stratum"].str.capitalize() + ", " + drawn["stratified_by"]
     name = label(result)

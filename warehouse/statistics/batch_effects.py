@@ -7,14 +7,13 @@ import pandas as pd
 import pyarrow as pa
 from scipy import stats
 
-from warehouse.statistics.characteristics import kruskal_p
+from warehouse.statistics.characteristics import QUARTILES, kruskal_p, quartiles
 from warehouse.statistics.concordance import harrell_c
 from warehouse.statistics.evaluations import Row, few_events, tabulate
 from warehouse.statistics.resampling import bounds
 from warehouse.tables import INTEGER, NUMBER, TEXT
 
-_QUARTILES = ["lower_quartile", "median", "upper_quartile"]
-_SPREAD = {"batch": TEXT, "n": INTEGER} | dict.fromkeys([*_QUARTILES, "kruskal_p"], NUMBER)
+_SPREAD = {"batch": TEXT, "n": INTEGER} | dict.fromkeys([*QUARTILES, "kruskal_p"], NUMBER)
 
 
 def batch_features(values: pd.DataFrame) -> pa.Table:
@@ -41,8 +40,7 @@ def core_agreement(images: pd.DataFrame) -> pa.Table:
 def _spread(patients: pd.DataFrame, column: str) -> Iterator[tuple[Row, pd.DataFrame]]:
     p = kruskal_p(patients[column], patients["batch"])
     for batch, own in patients.groupby("batch"):
-        quartiles = dict(zip(_QUARTILES, np.percentile(own[column], [25, 50, 75]), strict=True))
-        yield {"batch": batch, "n": len(own), "kruskal_p": p} | quartiles, own
+        yield {"batch": batch, "n": len(own), "kruskal_p": p} | quartiles(own[column]), own
 
 
 def _agreement(images: pd.DataFrame) -> Iterator[Row]:

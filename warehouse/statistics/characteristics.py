@@ -18,6 +18,7 @@ from warehouse.statistics.evaluations import (
 )
 from warehouse.tables import INTEGER, NUMBER, TEXT
 
+QUARTILES = ["lower_quartile", "median", "upper_quartile"]
 _SCHEMA = (
     {"row_number": INTEGER}
     | dict.fromkeys(["variable", "level", "patient_group"], TEXT)
@@ -47,6 +48,10 @@ def kruskal_p(values: pd.Series, groups: pd.Series) -> float:
     return float(stats.kruskal(*samples).pvalue) if len(samples) > 1 and pd.concat(samples).nunique() > 1 else np.nan
 
 
+def quartiles(values: pd.Series) -> Row:
+    return dict(zip(QUARTILES, values.quantile([0.25, 0.5, 0.75]), strict=True))
+
+
 def _describe(patients: pd.DataFrame, groups: pd.Series) -> Iterator[Row]:
     stage = stage_covariates(patients)
     variables = {name: stage[name].astype("category") for name in stage} | {**covariates_of(patients)}
@@ -71,10 +76,7 @@ def _summary(values: pd.Series) -> Row:
     if values.dtype == bool:
         return {"n": values.sum()}
     known = values.dropna()
-    quartiles = dict(
-        zip(["lower_quartile", "median", "upper_quartile"], known.quantile([0.25, 0.5, 0.75]), strict=True)
-    )
-    return {"n": len(known), "mean": known.mean(), "deviation": known.std()} | quartiles
+    return {"n": len(known), "mean": known.mean(), "deviation": known.std()} | quartiles(known)
 
 
 def _association(values: pd.Series, groups: pd.Series) -> Row:

@@ -26,6 +26,7 @@ from warehouse.statistics.resampling import bounds
 from warehouse.statistics.treatment import treatment_strata
 from warehouse.tables import INTEGER, NUMBER, TEXT
 
+_MEDIAN = ["median_months", "median_low", "median_high"]
 _STEP = pa.struct(
     {"time_months": NUMBER}
     | dict.fromkeys(["at_risk", "events", "censored"], INTEGER)
@@ -34,7 +35,7 @@ _STEP = pa.struct(
 _SCHEMA = (
     dict.fromkeys(["grouping", "stratified_by", "stratum", "level", "reference"], TEXT)
     | dict.fromkeys(["curve_number", "level_order", "n", "events"], INTEGER)
-    | dict.fromkeys(["median_months", "median_low", "median_high"], NUMBER)
+    | dict.fromkeys(_MEDIAN, NUMBER)
     | dict.fromkeys(["hazard_ratio", "hr_low", "hr_high", "logrank_p"], NUMBER)
     | {"note": TEXT, "steps": pa.list_(_STEP)}
 )
@@ -55,7 +56,7 @@ def follow_up(patients: pd.DataFrame) -> pa.Table:
     """By reverse Kaplan-Meier: censoring is the event."""
 
     def rows(group: pd.DataFrame) -> Iterator[Row]:
-        months = dict(zip(columns, median(curve(group["time_months"], ~group["event"])), strict=True))
+        months = dict(zip(_MEDIAN, median(curve(group["time_months"], ~group["event"])), strict=True))
         note = "too few patients are censored to estimate it" if np.isnan(months["median_months"]) else None
         yield (
             {"n": len(group), "events": group["event"].sum(), "longest_months": group["time_months"].max()}
@@ -63,8 +64,7 @@ def follow_up(patients: pd.DataFrame) -> pa.Table:
             | {"note": note}
         )
 
-    columns = ["median_months", "median_low", "median_high"]
-    schema = {"n": INTEGER, "events": INTEGER} | dict.fromkeys([*columns, "longest_months"], NUMBER) | {"note": TEXT}
+    schema = {"n": INTEGER, "events": INTEGER} | dict.fromkeys([*_MEDIAN, "longest_months"], NUMBER) | {"note": TEXT}
     return tabulate(patients, rows, schema, COHORT_KEYS)
 
 
@@ -105,7 +105,7 @@ def _curves(patients: pd.DataFrame, comparisons: Iterator[Comparison]) -> Iterat
             steps = curve(members["time_months"], members["event"])
             number += 1
             row = about | {"level": level, "level_order": order, "curve_number": number, "logrank_p": p}
-            row |= zip(["median_months", "median_low", "median_high"], median(steps), strict=True)
+            row |= zip(_MEDIAN, median(steps), strict=True)
             if order > 1:
                 pair = groups.isin([levels[0], level])
                 row |= {"reference": levels[0]} | contrast(patients[pair], groups[pair] == level)

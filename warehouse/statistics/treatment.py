@@ -16,12 +16,18 @@ from warehouse.statistics.evaluations import (
 )
 from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT
 
+ALL_STAGES = "all stages"
+
+
+def stratum_name(stages: Sequence[str]) -> str:
+    return "stage " + " and ".join(stages)
+
 
 def treatment_strata(patients: pd.DataFrame, stage_sets: Sequence[Sequence[str]]) -> dict[str, pd.Series]:
     """Patients whose treatment is known: all of them, each chosen set of major stages, and each stage alone."""
     sets = [*stage_sets, *([stage] for stage in ordered_stages(patients, "tnm3").cat.categories)]
-    strata = {"all stages": pd.Series(True, patients.index)}
-    strata |= {"stage " + " and ".join(stages): patients["tnm3"].isin(stages) for stages in sets}
+    strata = {ALL_STAGES: pd.Series(True, patients.index)}
+    strata |= {stratum_name(stages): patients["tnm3"].isin(stages) for stages in sets}
     strata = {name: is_member & patients["is_treated"].notna() for name, is_member in strata.items()}
     return {name: is_member for name, is_member in strata.items() if is_member.any()}
 
