@@ -6,13 +6,15 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 
-from cli import console, wording, workflow
+from cli import wording, workflow
 from cli.outputs import output_path, write_both, write_table
 from cli.report import drivers, tissue_maps
+from cli.results import results
 from models_ml import ablation, planning, prediction
-from models_ml.explanation import risk_map
+from models_ml.explanation import RiskMap, risk_map
 from models_ml.new_files import NewFiles
 from models_ml.stored import StoredRun, find_run
 from models_ml.study_data import load_study_data
@@ -31,15 +33,10 @@ def explain(study: Study, model: str, endpoint: str | None, patient_ids: Sequenc
     name = run.choice.name
     with study.connect() as connection:
         ranked = drivers.ranked_drivers(connection, run.run_id)
-        for result in console.results(connection, study):
+        for result in results(connection, study):
             if (result["run_id"], result["endpoint"]) == (run.run_id, run.endpoint):
                 log.info("Cohort %s: %s", result["cohort"], " ".join(wording.verdict(result)))
-        if patient_ids and not run.choice.predictor.uses_cells:
-            raise StudyError(f"{name} does not use cells, so it has no map.")
-        everyone = (
-            load_study_data(connection, run.choice.predictor.inputs, run.endpoint).patients if patient_ids else None
-        )
-        maps = {each: risk_map(connection, run, everyone, each) for each in patient_ids} if everyone else {}
+        maps = _risk_maps(connection, run, patient_ids) if patient_ids else {}
     if ranked.empty:
         log.info("The final model of %s weighs no numeric feature: it is empty, or see the table model_terms.", name)
     else:
@@ -65,6 +62,13 @@ def explain(study: Study, model: str, endpoint: str | None, patient_ids: Sequenc
         draw = partial(tissue_maps.risk_figure, found.cells, title, is_by_cell=found.contributions is not None)
         write_both(study, output_path(study, _FOLDER, "map", name, run.endpoint, patient), found.cells, draw)
     return ranked
+
+
+def _risk_maps(connection: duckdb.DuckDBPyConnection, run: StoredRun, patient_ids: Sequence[str]) -> dict[str, RiskMap]:
+    if not run.choice.predictor.uses_cells:
+        raise StudyError(f"{run.choice.name} does not use cells, so it has no map.")
+    everyone = load_study_data(connection, run.choice.predictor.inputs, run.endpoint).patients
+    return {each: risk_map(connection, run, everyone, each) for each in patient_ids}
 
 
 def ablate(study: Study, model: str, endpoint: str | None, seeds: int) -> pd.DataFrame:

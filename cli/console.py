@@ -4,37 +4,10 @@ import json
 from itertools import groupby
 from typing import Any
 
-import duckdb
-
 from cli import wording
+from cli.results import results, rows
 from warehouse.errors import listing
 from warehouse.study import Study
-
-
-def rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
-    result = connection.sql(query)
-    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
-
-
-def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[str, Any]]:
-    """model_comparison, by endpoint and cohort in the order of study.yml, with stage first."""
-    found = rows(
-        connection,
-        """
-        select model_comparison.*, plugin, scheme, is_first_fold_only,
-            run_id in (select run_id from run_folds where is_fitted)
-            or count(*) over (partition by runs.model, model_comparison.endpoint, cohort) > 1 as is_of_one_endpoint
-        from model_comparison join runs using (run_id)
-        join (select distinct cohort, cohort_order from patients) using (cohort)
-        order by cohort_order, plugin != 'stage', finished_at_utc
-        """,
-    )
-    endpoints = list(dict.fromkeys(name for entry in study.config.clinical for name in entry.endpoints))
-    for row in found:
-        is_own = not row.pop("is_of_one_endpoint") or row["trained_on"] == row["endpoint"]
-        row["model"] += "" if is_own else f" (trained on {row['trained_on']})"
-        row["model"] += " (first fold only)" if row["is_first_fold_only"] else ""
-    return sorted(found, key=lambda row: endpoints.index(row["endpoint"]))
 
 
 def print_cohort(study: Study) -> None:

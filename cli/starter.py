@@ -88,9 +88,8 @@ def _describe_clinical(draft: Draft, table: Table, path: str) -> tuple[set[str],
         draft.lines.append("    # stage: {group: Stage, t: pT, n: pN, m: pM}  # none was found; each key is optional")
     draft.add("    covariates", covariates, "for the clinical model; only what was known at the start of follow-up")
     ids = table.read([patient]).text(patient).drop_null().to_pylist() if patient else []
-    return {participant(each) or fold(each) for each in ids} | set(map(fold, ids)), ["stage"] * bool(stage) + [
-        "clinical"
-    ] * bool(covariates)
+    patients = {participant(each) or fold(each) for each in ids} | set(map(fold, ids))
+    return patients, [model for model, columns in (("stage", stage), ("clinical", covariates)) if columns]
 
 
 def _describe_endpoint(draft: Draft, name: str, endpoint: endpoint_guesses.EndpointGuess, *, is_optional: bool) -> None:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from cli.report.page import Part, Section, Sources
+from cli.results import all_endpoints
 
 # A patient whom `include` leaves out is not in `patients`, so the flow starts from the sum of the two.
 _PATIENT_FLOW = """
@@ -51,7 +52,7 @@ _TISSUE_FLOW = """
 def section(sources: Sources) -> Section:
     parts: list[Part] = [
         sources.grid(f"flow {endpoint}", f"The flow of patients for the endpoint {endpoint}.", flow)
-        for endpoint in dict.fromkeys(name for cohort in sources.study.config.clinical for name in cohort.endpoints)
+        for endpoint in all_endpoints(sources.study)
         for flow in [sources.query(_PATIENT_FLOW, endpoint)]
     ]
     if sources.study.config.cells:

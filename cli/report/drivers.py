@@ -48,11 +48,11 @@ def ranked_drivers(connection: duckdb.DuckDBPyConnection, run_id: str) -> pd.Dat
 
 def caption(drivers: pd.DataFrame) -> str:
     what = (
-        "The final model's largest weights, and how many folds agree with each. Similar features share one effect."
+        "The final model's largest weights, and how many folds agree with each. Similar features share one effect. "
+        "Folds share most of their patients, so noise can agree too."
         if drivers["weight"].notna().any()
         else "The spatial features that the held-out risk follows most closely. The model itself does not use them."
     )
-    what += " Folds share most of their patients, so noise can agree too." * bool(drivers["weight"].notna().any())
     return f"{what} None of this says anything of survival unless the model's C-index is above chance."
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import matplotlib
 
-from cli import console, wording
+from cli import wording
 from cli.report import (
     batches,
     classification,
@@ -37,6 +37,7 @@ from cli.report import (
 from cli.report.figures import draw_all
 from cli.report.page import Sources, cohort_label
 from cli.report.templates import render
+from cli.results import results
 from warehouse.storage import read_json, remove, write_json
 from warehouse.study import Study
 
@@ -72,12 +73,12 @@ def write_report(study: Study, refusals: Mapping[str, str]) -> Path:
         remove(draft)
         draft.mkdir()
         with study.connect() as connection, matplotlib.rc_context(style.SETTINGS):
-            sources = Sources(study, connection, console.results(connection, study), draft)
+            sources = Sources(study, connection, results(connection, study), draft)
             sections = [module.section(sources) for module in _SECTIONS]
         draw_all(sources.drawings, study.internal / "figures", is_simulated=study.config.simulated)
         verdicts = {
-            heading: [wording.verdict(result) for result in results]
-            for heading, results in groupby(sources.results, cohort_label)
+            heading: [wording.verdict(result) for result in own]
+            for heading, own in groupby(sources.results, cohort_label)
         }
         page = render(
             "page.html",
