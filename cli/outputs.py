@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cli.report import style
 from cli.report.figures import save
-from cli.spreadsheet_text import inert
+from cli.spreadsheet_text import write_csv
 from warehouse.storage import replacing
 from warehouse.study import Study
 
@@ -19,17 +19,14 @@ log = logging.getLogger("oncomart")
 
 
 def output_path(study: Study, folder: str, *words: str) -> Path:
-    """Without an extension. Different words never share a name, and no word can leave the folder."""
+    """Without an extension. No word can leave the folder."""
     stem = "_".join(quote(word, safe=" =+") for word in ["simulated"] * study.config.simulated + [*words])
     return study.root / folder / stem[:200]
 
 
 def write_table(study: Study, frame: pd.DataFrame, path: Path) -> None:
-    frame = frame.assign(data="simulated") if study.config.simulated else frame
-    text = {name: frame[name].map(inert) for name in frame.select_dtypes(object)}
     with replacing(path) as partial:
-        # The byte-order mark makes Excel read the file as UTF-8.
-        frame.assign(**text).to_csv(partial, index=False, encoding="utf-8-sig")
+        write_csv(frame, partial, is_simulated=study.config.simulated)
     log.info("Table: %s", path)
 
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from cli import wording
 from cli.report.figures import FORMATS, Drawing, save
-from cli.spreadsheet_text import inert
+from cli.spreadsheet_text import write_csv
 from warehouse.study import Study
 
 Result = dict[str, Any]
@@ -120,11 +120,8 @@ class Sources:
 
     def table_file(self, name: str, data: pd.DataFrame) -> dict[str, str]:
         files = self._files("tables", name, "csv")
-        data = data.drop(columns="evaluation_key", errors="ignore").rename(columns=inert)
-        text = {column: values.map(inert) for column, values in data.select_dtypes(["object", "string"]).items()}
-        data = data.assign(**text, **({"data": "simulated"} if self.study.config.simulated else {}))
-        # The byte-order mark makes Excel read the file as UTF-8.
-        data.to_csv(self.folder / files["csv"], index=False, encoding="utf-8-sig")
+        data = data.drop(columns="evaluation_key", errors="ignore")
+        write_csv(data, self.folder / files["csv"], is_simulated=self.study.config.simulated)
         return files
 
     def by_cohort(self, make: Callable[[list[Result]], Iterable[Part]]) -> list[Part]:
@@ -196,7 +193,7 @@ def p_values(values: pd.Series) -> list[str]:
 
 
 def once(values: pd.Series | list[str], keys: pd.Series) -> pd.Series:
-    """A value only in the first row of each run of equal keys."""
+    """A value only in the first row that has each key."""
     return pd.Series(values, keys.index, dtype=object).where(~keys.duplicated())
 
 
