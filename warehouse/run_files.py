@@ -85,27 +85,18 @@ def read_outputs(study: Study, name: str) -> pa.Table:
     """One output of every run, with `run_id`."""
     parts = [typed(pd.DataFrame(), {**SCHEMAS[name], "run_id": TEXT})]
     for folder in run_folders(study):
-        try:
-            table = pq.read_table(folder / f"{name}.parquet", schema=pa.schema(SCHEMAS[name]))
-        except (OSError, pa.ArrowException) as error:
-            raise _damaged(folder / f"{name}.parquet", error) from None
+        table = _read(folder / f"{name}.parquet", SCHEMAS[name])
         parts.append(table.append_column("run_id", pa.repeat(read_manifest(folder)["run_id"], len(table))))
     return pa.concat_tables(parts)
 
 
 def read_records(study: Study, name: str) -> pa.Table:
-    parts = [typed(pd.DataFrame(), RECORDS[name])]
-    for path in sorted(study.runs.glob(f"[!.]*/{name}.parquet")):
-        try:
-            parts.append(pq.read_table(path, schema=pa.schema(RECORDS[name])))
-        except (OSError, pa.ArrowException) as error:
-            raise _damaged(path, error) from None
-    return pa.concat_tables(parts)
+    parts = [_read(path, RECORDS[name]) for path in sorted(study.runs.glob(f"[!.]*/{name}.parquet"))]
+    return pa.concat_tables([typed(pd.DataFrame(), RECORDS[name]), *parts])
 
 
 def write_record(folder: Path, name: str, frame: pd.DataFrame) -> None:
-    with replacing(folder / f"{name}.parquet") as partial:
-        pq.write_table(typed(frame, RECORDS[name]), partial)
+    _write(folder, name, typed(frame, RECORDS[name]))
 
 
 def add_record(study: Study, name: str, frame: pd.DataFrame, subject: str) -> None:
@@ -119,13 +110,23 @@ def add_record(study: Study, name: str, frame: pd.DataFrame, subject: str) -> No
 
 
 def write_output(folder: Path, name: str, frame: pd.DataFrame) -> None:
-    with replacing(folder / f"{name}.parquet") as partial:
-        pq.write_table(typed(frame, SCHEMAS[name]), partial)
+    _write(folder, name, typed(frame, SCHEMAS[name]))
 
 
 def join_outputs(parts: Sequence[Path], folder: Path, name: str) -> None:
+    _write(folder, name, pa.concat_tables(pq.read_table(part / f"{name}.parquet") for part in parts))
+
+
+def _read(path: Path, schema: Schema) -> pa.Table:
+    try:
+        return pq.read_table(path, schema=pa.schema(schema))
+    except (OSError, pa.ArrowException) as error:
+        raise _damaged(path, error) from None
+
+
+def _write(folder: Path, name: str, table: pa.Table) -> None:
     with replacing(folder / f"{name}.parquet") as partial:
-        pq.write_table(pa.concat_tables(pq.read_table(part / f"{name}.parquet") for part in parts), partial)
+        pq.write_table(table, partial)
 
 
 def _damaged(path: Path, error: Exception) -> StudyError:
