@@ -43,7 +43,7 @@ def build(study: Study) -> bool:
         changed = {key for key, value in (state | _signature(study.warehouse)).items() if built.get(key) != value}
         if not changed:
             return False
-        arguments = ["--select", "tag:run_files+"] if changed == {"runs"} else []
+        arguments = ["--select", "staging.run_files+"] if changed == {"runs"} else []
         _build_copy(study, [*arguments, *(["--full-refresh"] if built and "code" in changed else [])])
         write_json(study.internal / "built.json", state | _signature(study.warehouse))
         return True

@@ -3,6 +3,5 @@ from warehouse.study import Study
 
 
 def model(dbt, session):
-    dbt.config(tags=["run_files"])
     dbt.ref("settings")
-    return read_outputs(Study.of(session), "tiles")
+    return read_outputs(Study.of(session), "terms")
