@@ -13,14 +13,6 @@ terms as (
     where level is null and standardised != 0
 ),
 
-folds as (
-    select
-        run_id,
-        count(fold) as folds
-    from {{ ref('stg_run_scales') }}
-    group by run_id
-),
-
 -- A fold agrees if it has the same sign and at least a quarter of the size: a trace is no agreement.
 weights as (
     select
@@ -63,10 +55,9 @@ select
     feature,
     weights.weight,
     weights.folds_agreeing,
-    folds.folds,
+    runs.folds,
     associations.risk_correlation,
     if(coalesce(weights.weight, associations.risk_correlation) > 0, 'worse', 'better') as higher_is
 from weights
 full join associations using (run_id, feature)
 inner join runs using (run_id)
-inner join folds using (run_id)

@@ -15,6 +15,7 @@ models:
       - {name: endpoint, description: "The endpoint trained on."}
       - {name: scheme, description: "The labels of a classifier."}
       - {name: is_first_fold_only, description: "Whether only the first fold was run."}
+      - {name: folds, description: "How many folds were held out, over all repeats."}
       - {name: is_stale, description: "Whether data that it used has changed since."}
       - {name: is_current, description: "The newest run of its model and endpoint that is not stale."}
       - {name: changed_inputs, description: "What made it stale."}

@@ -17,6 +17,14 @@ changed as (
     anti join {{ ref('int_fingerprints') }} as present
         on used.input['key'] = present.input and used.input['value'] = present.fingerprint
     group by used.run_id
+),
+
+folds as (
+    select
+        run_id,
+        count(fold) as folds
+    from {{ ref('stg_run_scales') }}
+    group by run_id
 )
 
 select
@@ -26,6 +34,7 @@ select
     runs.endpoint,
     runs.scheme,
     runs.is_first_fold_only,
+    folds.folds,
     changed.run_id is not null as is_stale,
     not is_stale and row_number() over (
         partition by runs.model, runs.endpoint, is_stale order by runs.finished_at desc, runs.run_id asc
@@ -37,4 +46,5 @@ select
     runs.data_fingerprint,
     runs.finished_at::timestamp as finished_at_utc
 from runs
+left join folds on runs.run_id = folds.run_id
 left join changed on runs.run_id = changed.run_id
