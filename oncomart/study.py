@@ -1,6 +1,7 @@
 """The commands as methods that return DataFrames."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,19 @@ import pandas as pd
 
 from cli import workflow
 from cli.messages import show_messages
+from models_ml.execution import using
 from warehouse import study
-from warehouse.errors import StudyError
+from warehouse.errors import StudyError, suggestion
 
 
 class Study:
-    """A folder with a study.yml. Each call reads it afresh, and none keeps the warehouse open."""
+    """A folder with a study.yml. Each call reads it afresh, and none keeps the warehouse open.
 
-    def __init__(self, folder: str | Path = ".") -> None:
+    With `ray`, a cluster's HOST:PORT, the tasks of `build`, `train`, `tune`, `run` and `ablate` go to that cluster.
+    """
+
+    def __init__(self, folder: str | Path = ".", *, ray: str | None = None, gpus_per_task: float | None = None) -> None:
+        self.ray, self.gpus_per_task = ray, gpus_per_task
         self.folder = study.Study(Path(folder).expanduser()).root
         show_messages()
 
@@ -24,11 +30,13 @@ class Study:
         return f"Study({str(self.folder)!r})"
 
     def build(self) -> None:
-        workflow.build_with_scores(self._open())
+        with using(self.ray, self.gpus_per_task):
+            workflow.build_with_scores(self._open())
 
     def train(self, *models: str, endpoint: str | None = None, **settings: Any) -> pd.DataFrame:
         """Returns model_comparison, which has the baselines too."""
-        workflow.train(self._open(), models, endpoint, settings)
+        with using(self.ray, self.gpus_per_task):
+            workflow.train(self._open(), models, endpoint, settings)
         return self._comparison()
 
     def tune(
@@ -41,12 +49,14 @@ class Study:
         **settings: Any,
     ) -> pd.DataFrame:
         """Returns model_comparison. The trials are in tuning_trials."""
-        workflow.tune(self._open(), model, endpoint, settings, search or {}, trials)
+        with using(self.ray, self.gpus_per_task):
+            workflow.tune(self._open(), model, endpoint, settings, search or {}, trials)
         return self._comparison()
 
     def run(self, endpoint: str | None = None) -> pd.DataFrame:
         """Returns model_comparison."""
-        workflow.run(self._open(), endpoint)
+        with using(self.ray, self.gpus_per_task):
+            workflow.run(self._open(), endpoint)
         return self._comparison()
 
     def report(self) -> Path:
@@ -64,14 +74,27 @@ class Study:
     def ablate(self, model: str = "signature", *, endpoint: str | None = None, seeds: int = 5) -> pd.DataFrame:
         from cli import analyses
 
-        return analyses.ablate(self._open(), model, endpoint, seeds)
+        with using(self.ray, self.gpus_per_task):
+            return analyses.ablate(self._open(), model, endpoint, seeds)
 
-    def predict(self, model: str = "signature", *, endpoint: str | None = None, **files: Any) -> pd.DataFrame:
-        """`files`: `cells`, `slides`, `regions`, `samples`, `clinical`, `features` (a dict), `microns_per_pixel`."""
+    def predict(
+        self,
+        model: str = "signature",
+        *,
+        endpoint: str | None = None,
+        output: str | Path | None = None,
+        **files: Any,
+    ) -> pd.DataFrame:
+        """`files` are named as the command's options are: `cells`, `slides`, `regions`, `scans`, `masks`, `lobes`,
+        `expression`, `samples`, `clinical`, `microns_per_pixel`, and `features`, which is a dict."""
         from cli import analyses
         from models_ml.new_files import NewFiles
 
-        return analyses.predict(self._open(), model, endpoint, NewFiles(**files), None)
+        known = [field.name for field in fields(NewFiles)]
+        if unknown := [name for name in files if name not in known]:
+            raise StudyError(f"predict has no argument {unknown[0]!r}. {suggestion(unknown[0], known)}")
+        target = Path(output).expanduser() if output else None
+        return analyses.predict(self._open(), model, endpoint, NewFiles(**files), target)
 
     def sql(self, query: str, *values: object) -> pd.DataFrame:
         """Read-only. Each `?` in the query takes one of `values`."""

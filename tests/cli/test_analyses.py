@@ -168,6 +168,7 @@ def test_framelet_energies_add_up_to_the_variance(study, tmp_path):
 def test_new_files_get_the_risk_that_the_same_patient_gets_inside_the_study(study, tmp_path):
     inside = study.predict("nomogram").set_index("patient_id")
     assert inside.index.tolist() == [UNFOLLOWED]
+    assert pd.read_csv(max((study.folder / "predictions").iterdir()))["patient_id"].tolist() == [UNFOLLOWED]
 
     core, new = CORES[UNFOLLOWED], tmp_path / "new"
     write_cells(new / "same.csv", core)
@@ -178,12 +179,12 @@ def test_new_files_get_the_risk_that_the_same_patient_gets_inside_the_study(stud
         tmp_path / "new.csv"
     )
     files = {"cells": f"{new}/*.csv", "clinical": tmp_path / "new.csv", "features": {"histogram": f"{new}/*.txt"}}
-    found = study.predict("nomogram", **files).set_index("patient_id")
+    found = study.predict("nomogram", output=tmp_path / "risks.csv", **files).set_index("patient_id")
     assert found.loc["same", "risk"] == pytest.approx(inside["risk"].iloc[0])
     assert "mean: nucleus_area_um2 is" in found.loc["=pixels", "flags"]
     assert found.loc["no cells", ["risk", "risk_group"]].isna().all()
     assert study.sql("select bool_and(is_current) from runs").iloc[0, 0]
-    assert "'=pixels" in max((study.folder / "predictions").iterdir()).read_text(encoding="utf-8")
+    assert "'=pixels" in (tmp_path / "risks.csv").read_text(encoding="utf-8")
 
 
 def test_a_lacking_cell_type_counts_as_zero_and_a_wrong_scale_is_flagged(study, tmp_path):
