@@ -80,7 +80,8 @@ def measure(case: str, way: str) -> tuple[float, float]:
     process = psutil.Popen([sys.executable, "-c", f"import benchmarks.executor as e; e.cross_validate{case, way}"])
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
+            workers = [child for child in process.children() if "serve_pipes" in "".join(child.cmdline())]
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *workers]))
         time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, case)

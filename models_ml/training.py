@@ -24,7 +24,7 @@ def train_model(study: Study, choice: Choice, endpoint: str) -> str:
         if predictor.scheme:
             fewest = choice.settings.get("model", choice.settings).get("fewest_per_class", 1)
             require_enough_labels(connection, endpoint, predictor.scheme, fewest, predictor.eligible(data.patients))
-        panel = describe_panel(connection, predictor, data) | {"measuring": how_measured(study, predictor.inputs)}
+        panel = {**describe_panel(connection, predictor, data), "measuring": how_measured(study, predictor.inputs)}
     seed = study.config.validation.seed
     runner = FoldRunner(predictor, data, seed)
     manifest = {
