@@ -125,7 +125,7 @@ def test_files_travel_both_ways_and_an_error_names_the_users_own_path(elsewhere,
 
 def test_large_arrays_and_files_are_measured_and_travel_apart_from_the_pickle(tmp_path, monkeypatch):
     monkeypatch.setattr(packing, "_APART_BYTES", 1000)
-    (file := ScratchFile.create()).append(b"x" * 3000)
+    (file := ScratchFile()).append(b"x" * 3000)
     value = {"small": np.arange(10.0), "large": np.arange(1000.0), "file": file}
     assert packing.packed_bytes(value) == 80 + 8000 + 3000
     packing.pack(value, tmp_path)
