@@ -40,7 +40,10 @@ class MoreFiles:
             (self.slides, {"name": "lasso-cox", "features": "morphology"}),
             (self.signature, "immunoscore"),
             (self.signature and self.scans, "radiomic-immunoscore"),
-            (self.scans and not self.signature, {"name": "classical", "features": "radiomics"}),
+            (
+                self.scans and not self.signature and (self.masks or not self.lung),
+                {"name": "classical", "features": "radiomics"},
+            ),
             (self.lung, "lung-sage"),
         ]
         return [model for is_wanted, model in wanted if is_wanted]
@@ -70,6 +73,10 @@ def describe_more(draft: Draft, files: MoreFiles, patients: set[str], from_study
         draft.add("  - path", path(files.scans), "one for each patient")
         draft.add("    masks", files.masks and path(files.masks), "each scan's tumour mask or RTSTRUCT, with its name")
         draft.lines.append("    # mask_labels: [GTV-1]  # the tumour, if a mask has several labels or structures")
+        if files.lung and not files.masks:
+            draft.lines.append(
+                "    # boxes: {path: boxes.csv, coordinates: lps}  # in place of masks; gives no radiomics"
+            )
         _describe_scans(draft, files, patients)
     if files.lung:
         draft.lines.append("lung:")

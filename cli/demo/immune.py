@@ -30,7 +30,7 @@ models:
 """
 
 
-def write_immune_demo(folder: Path, patients: int = 320, seed: int = 0) -> None:
+def write_immune_demo(folder: Path, patients: int = 480, seed: int = 0) -> None:
     """A folder that already holds this demo is left as it is."""
     require_extra("ct", "Reading scans")
     from cli.demo.lesion import write_lesions
@@ -39,7 +39,7 @@ def write_immune_demo(folder: Path, patients: int = 320, seed: int = 0) -> None:
         return
     rng = np.random.default_rng(seed)
     is_treated = rng.random(patients) < 0.5
-    clinical = simulate_patients(rng, patients, lambda share: -3.6 * (share - 0.6) - 1.4 * is_treated * (share < 0.5))
+    clinical = simulate_patients(rng, patients, lambda share: -4.0 * (share - 0.6) - 2.0 * is_treated * (share < 0.5))
     infiltration = clinical.pop("infiltration")
     write_lesions(rng, folder, (infiltration + rng.normal(0, 0.12, patients)).clip(0, 1))
     write_expression(rng, folder, infiltration.iloc[patients // 4 :])

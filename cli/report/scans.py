@@ -6,7 +6,7 @@ from cli.report.page import Paragraph, Part, Section, Sources
 def section(sources: Sources) -> Section:
     nodes = sources.query("""
         select tumour.patient_id, tumour.volume_ml, bool_or(lobe.is_approximate) as is_approximate,
-            string_agg(lobe.node, ' and ' order by lobe.node_number) as lobes
+            string_agg(replace(lobe.node, '_', ' '), ' and ' order by lobe.node_number) as lobes
         from lung_nodes as tumour
         join lung_edges as edges on edges.patient_id = tumour.patient_id and tumour.node_number in (src, dst)
         join lung_nodes as lobe
