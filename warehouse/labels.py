@@ -19,17 +19,11 @@ _DEVELOPMENT = """
 
 
 def require_enough_labels(
-    connection: duckdb.DuckDBPyConnection,
-    endpoint: str,
-    scheme: str,
-    fewest: int,
-    eligible: Collection[str] | None = None,
+    connection: duckdb.DuckDBPyConnection, endpoint: str, scheme: str, fewest: int, eligible: Collection[str]
 ) -> None:
     """Refuse thresholds that leave a class with under `fewest` eligible development patients, and suggest others."""
     rows = connection.execute(_DEVELOPMENT, {"endpoint": endpoint, "scheme": scheme}).fetchall()
-    if eligible is None and scheme != "horizon":
-        eligible = {patient for (patient,) in connection.sql("select patient_id from images").fetchall()}
-    rows = [row for row in rows if eligible is None or row[5] in eligible]
+    rows = [row for row in rows if row[5] in eligible]
     counts = [sum(row[2] == name for row in rows) for name in CLASSES[scheme]]
     if not rows or min(counts) >= fewest:
         return

@@ -7,11 +7,11 @@ from warehouse.errors import StudyError
 from warehouse.labels import require_enough_labels
 
 
-def check(times, events, scheme="binary", eligible=None):
+def check(times, events, scheme="binary", eligible=range(99)):
     outcomes = pd.DataFrame({"patient_id": range(len(times)), "endpoint": "os", "time_months": times, "event": events})
     with duckdb.connect() as connection:
         connection.register("labels", run_models(["labels"], {"outcomes": outcomes})["labels"])
-        for name in ("outcomes", "splits", "images"):
+        for name in ("outcomes", "splits"):
             connection.register(name, outcomes)
         require_enough_labels(connection, "os", scheme, 10, eligible)
 

@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from warehouse.config.section import AnyCase, Section
 
 Label = Annotated[int, Field(ge=1)]
+Whole = BeforeValidator(lambda value: int(value) if str(value).strip().isdecimal() else value)
+ResNetDepth = Annotated[Literal[10, 18, 34, 50, 101, 152, 200], Whole]
 
 
 class LobeLabels(Section):
@@ -27,17 +29,13 @@ class LobeLabels(Section):
         return self
 
 
-def _whole(value: object) -> object:
-    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
-
-
 class Lung(Section):
     lobes: Annotated[Literal["lungmask", "approximate"], AnyCase] = "lungmask"
     lobe_labels: LobeLabels = LobeLabels()
     lobe_weights: str | None = None
     encoder: Annotated[Literal["medicalnet", "resnet18"], AnyCase] = "medicalnet"
     encoder_weights: str | None = None
-    medicalnet_depth: Annotated[Literal[10, 18, 34, 50, 101, 152, 200], BeforeValidator(_whole)] = 50
+    medicalnet_depth: ResNetDepth = 50
 
     @model_validator(mode="after")
     def _weights_are_used(self) -> Self:

@@ -5,17 +5,16 @@ from pathlib import Path
 from typing import Annotated, ClassVar, Literal, TypeVar
 
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Predictor
 from models_ml.predictors.baselines import ClinicalSettings, clinical_inputs
 from models_ml.predictors.lung.ensemble import Ensemble, load_any
 from models_ml.predictors.lung.horizon import SCHEME, HorizonSettings
+from warehouse.config.lung import ResNetDepth, Whole
 from warehouse.config.section import AnyCase, Many, Positive
 from warehouse.extras import require_extra
-
-_Whole = BeforeValidator(lambda value: int(value) if str(value).strip().isdecimal() else value)
 
 
 class TrainingSettings(HorizonSettings):
@@ -48,9 +47,9 @@ class CnnSettings(TrainingSettings):
     learning_rate: Positive = Field(1e-3, description="Adam's, at the start")
     batch_size: int = Field(16, ge=2, description="patients a step")
     patience: int | None = Field(25, ge=1, description="epochs without a lower validation loss before stopping")
-    depth: Annotated[Literal[10, 18, 34, 50, 101, 152, 200], _Whole] = Field(50, description="the ResNet's layers")
+    depth: ResNetDepth = Field(50, description="the ResNet's layers")
     width: int = Field(64, ge=2, le=128, description="channels in its first stage")
-    shrink: Annotated[Literal[1, 2, 4], _Whole] = Field(1, description="2 or 4 averages the crop down to 32³ or 16³")
+    shrink: Annotated[Literal[1, 2, 4], Whole] = Field(1, description="2 or 4 averages the crop down to 32³ or 16³")
     precision: Annotated[Literal["auto", "fp32", "bf16"], AnyCase] = Field(
         "auto", description="of training: auto, fp32, or on a GPU bf16"
     )

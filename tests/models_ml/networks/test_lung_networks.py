@@ -72,17 +72,22 @@ def test_a_patient_with_more_neighbours_does_not_change_anothers_logit():
     torch.testing.assert_close(network(features[:1], adjacency[:1], features[:1, 0, :0]), together[:1])
 
 
-@pytest.mark.parametrize("graphs", [1, 5], ids=["more features than nodes", "fewer"])
+@pytest.mark.parametrize("graphs", [2, 5], ids=["more features than nodes", "fewer"])
 def test_the_reduction_is_ridge_regression_on_principal_scores(graphs):
     torch.manual_seed(0)
-    features = torch.randn(graphs, 10, 20, dtype=torch.float64) * torch.arange(1, 21) + 7
-    x = features.flatten(0, 1).numpy()
-    x = (x - x.mean(axis=0)) / x.std(axis=0)
+    features = torch.randn(graphs, 10, 30, dtype=torch.float64) * torch.arange(1, 31) + 99 * torch.rand(10, 30)
+    x = (features - features.mean(0)).flatten(0, 1).numpy()
+    x = x / x.std(axis=0)
     scores = PCA(4).fit_transform(x)
-    expected = Ridge(len(x) * 0.5 * 20).fit(x, scores / scores.std(axis=0)).predict(x)
+    expected = Ridge(len(x) * 0.5 * 30).fit(x, scores / scores.std(axis=0)).predict(x)
     with_constant = torch.cat([features, torch.full((graphs, 10, 1), 0.1)], dim=2)
-    found = Reduction.learn(with_constant, 4, ridge=0.5).apply(with_constant).flatten(0, 1).numpy()
-    assert abs(found) == pytest.approx(abs(expected))
+    found = Reduction.learn(with_constant, 4, ridge=0.5).apply(with_constant)
+    assert abs(found - found.mean(0)).flatten(0, 1).numpy() == pytest.approx(abs(expected))
+
+
+def test_the_reduction_tells_the_nodes_apart_even_where_the_encoder_does_not():
+    features = torch.randn(30, 1, 20).expand(30, 10, 20)
+    assert len(Reduction.learn(features, 12, ridge=0.5).apply(features)[0].unique(dim=0)) == 10
 
 
 def test_the_learning_rate_falls_on_plateaus_and_the_best_epoch_is_kept():
