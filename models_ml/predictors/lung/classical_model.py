@@ -12,16 +12,18 @@ from safetensors.numpy import load_file, save_file
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction
 from models_ml.predictors.design import Design
+from models_ml.predictors.inner_folds import deal, training_masks
 from models_ml.predictors.linear import MODEL_FILE, Table, empty_model, load_linear
 from models_ml.predictors.lung.classical import ClassicalSettings
 from models_ml.predictors.lung.horizon import fold_labels, loss_weights
-from models_ml.predictors.lung.learners import LEARNERS, Arrays, Problem
+from models_ml.predictors.lung.learners import LEARNERS, Arrays, Learner, Problem
 from warehouse.statistics.delong import placements
 from warehouse.storage import read_json, write_json
 
 _ARRAYS_FILE = "learner.safetensors"
 _PATIENTS_FILE = "patients.safetensors"
 """For a learner that keeps patients' own rows. A file of this name is never sent to a tracking server."""
+_INNER_FOLDS = 5
 _FARTHEST = 5
 """Deviations from the mean. Radiomic features have such long tails that one value could decide every distance."""
 
@@ -37,10 +39,15 @@ class ClassicalModel(Model):
     note: str | None = None
     aucs: dict[str, float] = field(default_factory=dict)
     """Each candidate's, among the validation patients."""
+    inner_scores: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    """Of the patients that it was fitted on, from fits that left them out. They are not saved."""
 
     def predict(self, patients: Patients) -> Prediction:
         scores = LEARNERS[self.learner].score(self.fitted, _matrix(self.design, self.table(patients)))
         return Prediction(pd.Series(scores, patients.ids))
+
+    def typical_scores(self, own: pd.Series) -> pd.Series:
+        return self.inner_scores.reindex(own.index).fillna(own)
 
     def used_variables(self) -> set[str]:
         if self.learner == "tree":
@@ -119,8 +126,19 @@ def _fit(
         fitted = LEARNERS[name].fit(problem)
         is_empty = not np.ptp(LEARNERS[name].score(fitted, problem.x))
         note = f"empty model: learner {name} ties everyone" if is_empty else f"learner {name}"
-        models[name] = ClassicalModel(table, design, name, fitted, note)
+        models[name] = model = ClassicalModel(table, design, name, fitted, note)
+        if LEARNERS[name].can_separate and not is_empty and labels.value_counts().min() > 1:
+            model.inner_scores = pd.Series(_inner_scores(LEARNERS[name], problem), labels.index)
     return models
+
+
+def _inner_scores(learner: Learner, p: Problem) -> np.ndarray:
+    scores = np.empty(len(p.y))
+    for train in training_masks(deal(p.y, _INNER_FOLDS, p.seed)):
+        weights = loss_weights(pd.Series(p.y[train]), p.settings)
+        fitted = learner.fit(replace(p, x=p.x[train], y=p.y[train], weights=weights))
+        scores[~train] = learner.score(fitted, p.x[~train])
+    return scores
 
 
 def _matrix(design: Design, rows: pd.DataFrame) -> np.ndarray:

@@ -35,6 +35,8 @@ class Learner:
     """Higher is worse. It works row by row, so that patients with the same values tie exactly."""
     keeps_patients: bool = False
     """Whether its arrays can hold a training patient's features, as a cluster of one does."""
+    can_separate: bool = False
+    """Whether, given many features, it scores its own patients in two heaps, between which all others fall."""
 
 
 def _logistic(p: Problem) -> Arrays:
@@ -100,9 +102,9 @@ def _score_nearest(fitted: Arrays, x: np.ndarray) -> np.ndarray:
 
 
 LEARNERS = {
-    "logistic": Learner(_logistic, _score_linear),
-    "lasso": Learner(_lasso, _score_linear),
-    "svm": Learner(_svm, _score_svm, keeps_patients=True),
+    "logistic": Learner(_logistic, _score_linear, can_separate=True),
+    "lasso": Learner(_lasso, _score_linear, can_separate=True),
+    "svm": Learner(_svm, _score_svm, keeps_patients=True, can_separate=True),
     "tree": Learner(_tree, _score_tree),
     "knn": Learner(_knn, _score_nearest, keeps_patients=True),
     "kmeans": Learner(_kmeans, _score_nearest, keeps_patients=True),

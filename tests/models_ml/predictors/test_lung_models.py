@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from models_ml.folds import FoldRunner
+from models_ml.patients import Patients
 from models_ml.predictors.lung.classical import NAMES, ClassicalSettings
 from models_ml.predictors.lung.learners import LEARNERS, Problem
 from models_ml.registry import choose
@@ -131,6 +132,20 @@ def test_a_sparse_learner_names_the_features_that_it_uses(learner, used, cohort)
     assert runner("classical", {"features": "two", "learner": learner}, data).run(1, 1).model.used_variables() == {
         *used
     }
+
+
+@pytest.mark.parametrize("learner", ["logistic", "svm"])
+def test_the_cut_off_halves_new_patients_though_the_training_ones_are_fitted_too_well(learner, cohort):
+    ids, rng = cohort.patients.ids, np.random.default_rng(0)
+    new = pd.Index([f"N{number}" for number in range(200)])
+    table = pd.DataFrame(rng.normal(size=(len(ids) + len(new), 500)), ids.append(new)).add_prefix("f")
+    outcomes = cohort.outcomes.assign(horizon=np.where(rng.random(150) < 0.75, "short", "long"))
+    data = replace(
+        cohort, patients=Patients(table.index, {"features/wide": table}), outcomes=outcomes, external_ids=new
+    )
+    final = runner("classical", {"features": "wide", "learner": learner}, data).finalise([])
+    assert 0.3 < (final.held_out.scores > final.scale.cutoff).mean() < 0.7
+    assert 0.6 < final.scale.risk(final.held_out.scores).std() < 1.4
 
 
 def test_features_that_do_not_vary_give_an_empty_model(cohort, tmp_path):
