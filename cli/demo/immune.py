@@ -14,7 +14,8 @@ _CELL_TYPES = ["CD8 T cells", "M2 macrophages", "B cells", "NK cells", "Neutroph
 _MARK = "# A simulated gastric cohort, written by `oncomart demo --kind immune`. No real patients."
 _STUDY = f"""{_MARK}
 # Risk depends on stage, and on CD8 T cells against M2 macrophages. Lesions with more T cells enhance less evenly.
-# Chemotherapy helps those with few T cells, and nobody else. A quarter of the patients have no expression.
+# Chemotherapy helps only those with few T cells. No score finds them all, so low-risk groups gain a little too.
+# A quarter of the patients have no expression.
 title: Simulated immune cohort
 simulated: true
 {clinical_entry()}

@@ -29,6 +29,8 @@ def read_boxes(path: Path, boxes: Boxes) -> tuple[Literal["scan", "patient"], di
     corners = values.reshape(-1, 2, 3) * ([-1, -1, 1] if boxes.coordinates == "ras" else 1)
     found: dict[str, Box] = {}
     for index, (scan, both) in enumerate(zip(rows.text(name).to_pylist(), corners, strict=True)):
+        if len(empty := np.flatnonzero(np.isnan(values[index]))):
+            raise StudyError(f"{rows.place(index, columns[empty[0]])} has no number. A box needs all six.")
         box = both.min(axis=0).tolist(), both.max(axis=0).tolist()
         if not scan or not (np.ptp(both, axis=0) > 0).all():
             raise StudyError(f"{rows.place(index, name)}: a box needs a name, and two different ends on each axis.")

@@ -4,6 +4,9 @@ import pydicom
 import pytest
 from pydicom import uid
 
+from cli.starter import start_study
+from cli.starter_files import MoreFiles
+from models_ml.extractors.scan_extraction import extract_scans
 from tests.studies import write_study
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory
@@ -96,6 +99,12 @@ def test_boxes_are_put_in_the_scans_coordinates(tmp_path, coordinates, box):
     assert (scans[0].box, scans[0].radiomics) == (box, None)
 
 
+def test_an_empty_end_of_a_box_is_named(tmp_path):
+    files = {"ct/P1.nii": "a", "boxes.csv": BOXES.replace(";-5;", ";;")}
+    with pytest.raises(StudyError, match="row 2, column 'Y max' has no number"):
+        plan(tmp_path, files, {"lung": {}}, path="ct", boxes={"path": "boxes.csv", "coordinates": "lps"})
+
+
 def test_only_what_a_change_touches_is_measured_again(tmp_path):
     def folders(changed=None, **lung):
         files = {name: name for name in for_each("ct/{}.nii", "seg/{}.nii")} | (changed or {})
@@ -157,3 +166,17 @@ def test_a_box_of_a_patient_is_not_that_of_a_scan_with_their_name(tmp_path, colu
     boxes = {"path": "boxes.csv", "coordinates": "lps"}
     scans, _ = plan(tmp_path, files, {"lung": {}}, path="ct", boxes=boxes, samples="samples.csv")
     assert {each.patient_id: each.box[0][0] for each in scans} == expected
+
+
+def test_a_scan_that_fails_is_named_with_the_way_round_it(tmp_path):
+    plan(tmp_path, ["ct/P1.nii", "seg/P1.nii"], path="ct", masks="seg")
+    with pytest.raises(StudyError, match=r"(?s)ct/P1.nii: P1.nii is damaged.*list it under `skip`"):
+        extract_scans(Study(tmp_path))
+
+
+def test_init_offers_boxes_for_lungs_without_masks(tmp_path):
+    plan(tmp_path, ["ct/P1.nii", "seg/P1.nii"], path="ct", masks="seg")
+    files = MoreFiles(scans=str(tmp_path / "ct"), lung=True)
+    start_study(tmp_path / "new", tmp_path / "clinical.csv", None, files)
+    assert "# boxes: {path: boxes.csv" in (tmp_path / "new/study.yml").read_text()
+    assert files.models == ["lung-sage"]
