@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from benchmarks.cohort import paper_size_study
-from benchmarks.sql_models import render
 from benchmarks.timing import median_seconds
+from warehouse.sql_models import render
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from cli.starter_files import MoreFiles, describe_more
 from warehouse.config.section import TableFile
 from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
-from warehouse.loading.inventory import match_files
+from warehouse.loading.patterns import match_files
 from warehouse.loading.roster import participant
 from warehouse.readers import ann_data
 from warehouse.readers.cores import file_names

@@ -15,7 +15,7 @@ from warehouse.config.section import Section
 from warehouse.config.tables import extracted_table
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
-from warehouse.loading.inventory import match_files
+from warehouse.loading.patterns import match_files
 from warehouse.progress import progress
 from warehouse.readers.files import bare_name
 from warehouse.storage import digest, file_digest, read_json, replacing, write_json

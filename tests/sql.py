@@ -4,9 +4,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from benchmarks.sql_models import render
+from warehouse.sql_models import render
 
 SETTINGS = {"radius_um": 20.0, "tile_cells": 100, "folds": 5, "repeats": 1, "seed": 0, "hold_out": "patients"}
+SETTINGS["has_cell_tables"] = True
 SCHEMES = [
     {"scheme": "binary", "lower_months": 24.0, "upper_months": 48.0},
     {"scheme": "ternary", "lower_months": 12.0, "upper_months": 60.0},

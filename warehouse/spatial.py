@@ -1,41 +1,20 @@
 """The spatial features' dbt models, run on a connection's temporary tables: for cells other than the stored ones."""
 
-from types import SimpleNamespace
-
 import duckdb
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
 
-from warehouse.project import PACKAGE
+from warehouse.sql_models import render
 
-_DBT = PACKAGE / "dbt"
 MODELS = (
     "spatial_channels", "int_spatial_images", "int_cell_profiles", "int_type_sums", "int_type_contacts",
     "int_type_aggregates", "int_bright_contacts", "spatial_features",
 )  # fmt: skip
 
 
-def run_model(connection: duckdb.DuckDBPyConnection, model: str) -> None:
-    """Into a temporary table of the model's name. `ref('x')` is whatever the connection knows as x."""
-    environment = Environment(undefined=StrictUndefined)
-    names = environment.from_string((_DBT / "macros" / "names.sql").read_text(encoding="utf-8")).module
-    paths = [_DBT / "macros" / f"{name}.sql" for name in ("per_image", "fingerprint", "channels")]
-    text = "".join(path.read_text(encoding="utf-8") for path in [*paths, next(_DBT.glob(f"models/**/{model}.sql"))])
-    sql = environment.from_string(text).render(
-        config=lambda **_: "",
-        execute=True,
-        is_incremental=lambda: False,
-        ref=lambda name: name,
-        run_query=lambda query: SimpleNamespace(rows=connection.execute(query).fetchall()),
-        sql_text=vars(names)["sql_text"],
-    )
-    connection.execute(f"create or replace temporary table {model} as {sql}")
-
-
 def spatial_table(connection: duckdb.DuckDBPyConnection) -> pd.DataFrame:
     """A row for each patient, from int_features, int_images, images, int_cells and int_edges."""
     for model in MODELS:
-        run_model(connection, model)
+        connection.execute(f"create or replace temporary table {model} as {render(model, connection)}")
     return connection.table("spatial_features").df().pivot(index="patient_id", columns="feature", values="value")
 
 

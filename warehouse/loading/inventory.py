@@ -1,6 +1,5 @@
 """Which source files a study has, and whether the raw tables were read from exactly those."""
 
-import glob
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from warehouse.config.tables import EXTRACTED
 from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError
+from warehouse.loading.patterns import match_files
 from warehouse.loading.slides import find_slides
 from warehouse.readers import steinbock_folder
 from warehouse.storage import digest, file_digest, read_json, write_json
@@ -15,8 +15,6 @@ from warehouse.study import Study
 
 # Settings that are applied after a file is read, so that changing one does not read it again.
 _APPLIED_LATER = {"path", "microns_per_pixel", "cohort", "samples", "min_cells", "check_spacing", "expectations"}
-_NEVER_TABLES = ("thumbs.db", "desktop.ini", "study.yml")
-_OURS = ("runs", "report", "mlartifacts")
 
 
 @dataclass(frozen=True)
@@ -120,27 +118,6 @@ class Inventory:
         cached = self._cached.get(label, [])
         self._seen[label] = cached if cached[:-1] == signature else [*signature, file_digest(path)]
         return str(self._seen[label][-1])
-
-
-def match_files(root: Path, pattern: str, skipped: set[Path], *, is_deep: bool = False) -> list[str]:
-    """The files that a pattern names, spelt like it. Only * and ? are special. `is_deep`: all in its folders too."""
-    if not is_deep and (folder := root / Path(pattern).expanduser()).is_dir():
-        pattern = f"{pattern.rstrip('/')}/{steinbock_folder.TABLES if steinbock_folder.is_steinbock(folder) else '*'}"
-    escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
-    patterns = [escaped, *[f"{escaped}/**"] * is_deep]
-    found = {label for each in patterns for label in glob.glob(each, root_dir=root, recursive=True)}  # noqa: PTH207
-    labels = [
-        label
-        for label in sorted(found)
-        if (path := root / label).is_file()
-        and not path.name.startswith("~$")  # Excel's lock file for an open workbook.
-        and path.name.lower() not in _NEVER_TABLES
-        and not any(path.is_relative_to(root / folder) for folder in _OURS)
-        and (label == pattern or path.resolve() not in skipped)
-    ]
-    if not labels:
-        raise StudyError(f"No file matches {pattern!r}. Paths are absolute, or relative to {root}.")
-    return labels
 
 
 def require_loaded(study: Study) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from warehouse.study import Study
 
 log = logging.getLogger("oncomart")
 
+_THREADS, _SMALL_BYTES = 3, 8_000_000
 _MEASUREMENT_COLUMNS = ["stored_as", "feature", "marker", "is_category", "position", "is_patient_level", "levels"]
 
 
@@ -47,8 +49,16 @@ def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
     with replacing(folder / "none.parquet") as partial:
         pq.write_table(POSITION_SCHEMA.empty_table(), partial)
     unread = [table for table in tables if not (folder / f"{table.key}.json").exists()]
-    with duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(study.internal / "spill")}) as scratch:
-        for table in progress(unread, "Reading cell tables"):
+    with (
+        duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(study.internal / "spill")}) as scratch,
+        ThreadPoolExecutor(_THREADS) as pool,
+    ):
+        # A large file uses every core by itself. Small ones mostly wait for the disk, or for one core.
+        small = {table.key: table for table in unread if table.path.stat().st_size < _SMALL_BYTES}
+        results = pool.map(lambda table: _read(study, table, scratch), small.values())
+        for _ in progress(small, "Reading small cell tables"):
+            next(results)
+        for table in progress([table for table in unread if table.key not in small], "Reading cell tables"):
             _read(study, table, scratch)
     if study.config.cell_tables:
         own, new = (sum(not isinstance(table.source, NucleusTables) for table in each) for each in (tables, unread))
@@ -77,7 +87,8 @@ def _read(study: Study, table: CellTable, scratch: duckdb.DuckDBPyConnection) ->
     with replacing(target) as partial:
         file = asdict(read_cells(table.path, table.label, table.source, table.key, partial))
         microns_per_unit(table, file)
-    profiles, file["levels"] = profile_file(scratch, target)
+    with scratch.cursor() as own:
+        profiles, file["levels"] = profile_file(own, target)
     file["images"] = [image | profiles.get(image["raw_image_key"], {}) for image in file["images"]]
     write_json(target.with_suffix(".json"), file)
 

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from lifelines.datasets import load_gbsg2
 
-from benchmarks.sql_models import render
 from models_ml.predictors.design import Design
 from models_ml.predictors.lasso_path import cross_validate, lasso_path
 from models_ml.predictors.ridge import ridge_path
 from tests.warehouse.statistics.evaluations import evaluation
+from warehouse.sql_models import render
 from warehouse.statistics import (
     characteristics,
     comparison,
