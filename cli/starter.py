@@ -19,10 +19,11 @@ from warehouse.readers.formats import detect_format, offered_layout, open_cells
 from warehouse.readers.names import fold
 from warehouse.readers.table import Table
 
-_SETTINGS = """
+_CELL_SETTINGS = """\
 graphs: {radius_um: 20, tile_cells: 100}  # cells within the radius are joined; a tile has at most this many
-labels: {binary: [24, 48], ternary: [12, 60]}  # months: short is an event before the first, long is beyond the second
-validation: {folds: 5, repeats: 1, seed: 0}"""
+labels:  # in months
+  binary: [24, 48]  # short is an event before the first, long is beyond the second
+  ternary: [12, 60]"""
 _CLOCK = {
     "time": "the column of follow-up times; for dates, use start: and end: instead",
     "censored_time": "the times of patients without the event",
@@ -64,7 +65,11 @@ def draft_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles
             _describe_cells(draft, table, _from_study(folder, Path(cells)), labels, patients)
         models += ["composition", "signature"]
     describe_more(draft, more, patients, lambda path: _from_study(folder, path))
-    draft.lines += _SETTINGS.splitlines()
+    draft.lines += ["", *(_CELL_SETTINGS.splitlines() if cells or more.slides else ["labels:"] * bool(more.scans))]
+    draft.lines += ["  horizon: 60  # models of scans learn who has an event within this many months"] * bool(
+        more.scans
+    )
+    draft.lines.append("validation: {folds: 5, repeats: 1, seed: 0}")
     draft.add("models", [*models, *more.models], "`oncomart models` lists them all, with their settings")
     return draft
 

@@ -8,11 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model
 from models_ml.predictors.design import Design
 from models_ml.predictors.inner_folds import deal
-from models_ml.predictors.linear import LinearModel, Table, TablePredictor, TableSettings, empty_model
+from models_ml.predictors.linear import (
+    FeatureSetPredictor,
+    LinearModel,
+    Table,
+    TableSettings,
+    empty_model,
+)
 from warehouse.config.section import AnyCase, Many
 
 if TYPE_CHECKING:
@@ -100,13 +105,6 @@ def search_lasso(table: Table, fold: Fold, search: PenaltySearch) -> LassoFit:
     return LassoFit(model, list(design.variables), path, best)
 
 
-def feature_table(sets: Sequence[str], patients: Patients) -> pd.DataFrame:
-    """Of several sets, each feature is named after its set too."""
-    if len(sets) == 1:
-        return patients.tables[f"features/{sets[0]}"]
-    return pd.concat([patients.tables[f"features/{name}"].add_prefix(f"{name}: ") for name in sets], axis="columns")
-
-
 def describe_search(search: PenaltySearch) -> str:
     p = search.screen_p
     screening = f"features were screened by a median-split log-rank p below {p:g}, and " if p else ""
@@ -114,18 +112,11 @@ def describe_search(search: PenaltySearch) -> str:
     return f"within each fold, {screening}the penalty was chosen by {search.inner_folds}-fold cross-validation ({rule})"
 
 
-class LassoCox(TablePredictor[LassoSettings]):
+class LassoCox(FeatureSetPredictor[LassoSettings]):
     """Lasso Cox on sets of patient features, with optional screening."""
 
     Settings = LassoSettings
     space: ClassVar[Mapping[str, str]] = SCREENING_SPACE
-
-    @property
-    def inputs(self) -> Sequence[str]:
-        return [f"features/{name}" for name in self.settings.features]
-
-    def table(self, patients: Patients) -> pd.DataFrame:
-        return feature_table(self.settings.features, patients)
 
     def fit(self, fold: Fold) -> Model:
         return fit_lasso(self.table, fold, self.settings)

@@ -1,7 +1,7 @@
 """Cox models on a table with a row for each patient."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -17,6 +17,9 @@ from models_ml.predictors.ridge import choose_penalty, signed_ridge
 from warehouse.storage import read_json, write_json
 
 MODEL_FILE = "model.json"
+IMPUTATION = (
+    "A missing number was replaced by the training median, and a missing category by the training shares of its levels."
+)
 
 Table = Callable[[Patients], pd.DataFrame]
 
@@ -77,10 +80,7 @@ class TablePredictor(Predictor[S]):
     """Scores anyone with at least one value. `Design` says what becomes of the missing ones."""
 
     Settings: ClassVar[type[Settings]] = TableSettings
-    missing_values = (
-        "Patients with no value at all were not scored. A missing number was replaced by the training median, "
-        "and a missing category by the training shares of its levels."
-    )
+    missing_values = f"Patients with no value at all were not scored. {IMPUTATION}"
 
     @abstractmethod
     def table(self, patients: Patients) -> pd.DataFrame: ...
@@ -90,3 +90,22 @@ class TablePredictor(Predictor[S]):
 
     def load(self, folder: Path) -> Model:
         return load_linear(self.table, folder)
+
+
+class FeatureSetPredictor(TablePredictor[S]):
+    """Its table is the feature sets that its setting `features` names."""
+
+    @property
+    def _sets(self) -> Sequence[str]:
+        return vars(self.settings)["features"]
+
+    @property
+    def inputs(self) -> Sequence[str]:
+        return [f"features/{name}" for name in self._sets]
+
+    def table(self, patients: Patients) -> pd.DataFrame:
+        """Of several sets, each feature is named after its set too."""
+        tables = {name: patients.tables[f"features/{name}"] for name in self._sets}
+        if len(tables) == 1:
+            return tables[self._sets[0]]
+        return pd.concat([table.add_prefix(f"{name}: ") for name, table in tables.items()], axis="columns")

@@ -11,7 +11,7 @@ from pydantic import Field
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Predictor
 from models_ml.predictors.baselines import ClinicalSettings, clinical_inputs, clinical_table, describe_clinical
-from models_ml.predictors.linear import LinearModel, TablePredictor, fit_ridge, load_linear
+from models_ml.predictors.linear import IMPUTATION, LinearModel, fit_ridge, load_linear
 from models_ml.predictors.stacking import Part, cross_fit
 from warehouse.config.analysis import ModelRequest
 from warehouse.config.section import Many
@@ -39,7 +39,7 @@ class Nomogram(Predictor[NomogramSettings]):
     """Cox on stage, covariates and other models' scores, drawn as a nomogram."""
 
     Settings = NomogramSettings
-    missing_values = f"Patients without each of its scores were not scored. {TablePredictor.missing_values}"
+    missing_values = f"Patients without each of its scores were not scored. {IMPUTATION}"
 
     @cached_property
     def _parts(self) -> dict[str, Predictor]:

@@ -70,6 +70,7 @@ def test_every_model_is_judged_on_the_patients_that_all_share(study):
     page = (study / "report" / "index.html").read_text(encoding="utf-8")
     assert "On the 48 patients whom every model scored" in page
     assert "The lobes of 66 scans are approximate" in page
+    assert "radiomic features were measured" in page
 
 
 def test_each_missing_kind_is_counted(study):

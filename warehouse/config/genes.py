@@ -1,20 +1,18 @@
 """`mutations` and `expression`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from warehouse.config.section import AnyCase, Many, TableFile
 
 CHECKPOINT_GENES = ("PDCD1", "CD274", "PDCD1LG2", "CTLA4", "LAG3", "HAVCR2", "TIGIT", "IDO1")
 
 
-def _bare_path(value: Any) -> Any:
-    return {"path": value} if isinstance(value, str) else value
-
-
 class LevelsFile(TableFile):
     """A table of genes' levels."""
+
+    bare_key = "path"
 
     scale: Annotated[Literal["linear", "log2", "log10", "ln"], AnyCase] | None = None
 
@@ -25,7 +23,7 @@ class Signature(LevelsFile):
     min_overlap: Annotated[float, Field(gt=0, le=1)] = 0.5
     permutations: Annotated[int, Field(ge=0, le=10_000)] = 0
     quantile_normalise: bool = False
-    quantile_reference: Annotated[LevelsFile | None, BeforeValidator(_bare_path)] = None
+    quantile_reference: LevelsFile | None = None
 
 
 class MutationSource(TableFile):
@@ -42,7 +40,7 @@ class ExpressionSource(LevelsFile):
     min_share_chosen: Annotated[float, Field(ge=0, lt=1)] = 0.8
     min_rho: Annotated[float, Field(ge=0, le=1)] = 0.3
     top_genes: Annotated[int, Field(ge=1)] = 100
-    signature: Annotated[Signature | None, BeforeValidator(_bare_path)] = None
+    signature: Signature | None = None
     checkpoint_genes: Many[str] = list(CHECKPOINT_GENES)
     max_adjusted_p: Annotated[float, Field(gt=0, le=1)] = 0.05
     min_log_fold_change: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.5

@@ -3,22 +3,19 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import field_validator, model_validator
+from pydantic import field_validator
 
 from warehouse.config.section import AnyCase, Section
 
 
 class Tracking(Section):
+    bare_key = "uri"
+
     uri: str | None = None
     """Of a tracking server. Left out, the records are in the study's folder."""
     experiment: str | None = None
     artifacts: Annotated[Literal["safe", "all", "none"], AnyCase] = "safe"
     """Which of a model's files a server gets. `safe` keeps back any that may hold rows of patients."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_uri(cls, value: Any) -> Any:
-        return {"uri": value} if isinstance(value, str) and value else value
 
     @field_validator("uri", mode="before")
     @classmethod

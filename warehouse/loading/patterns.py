@@ -21,6 +21,7 @@ def match_files(root: Path, pattern: str, skipped: set[Path], *, is_deep: bool =
         label
         for label in sorted(found)
         if (path := root / label).is_file()
+        and not label.endswith("/")  # As `**` spells a file that the pattern before it names.
         and not path.name.startswith("~$")  # Excel's lock file for an open workbook.
         and path.name.lower() not in _NEVER_TABLES
         and not any(path.is_relative_to(root / folder) for folder in _OURS)

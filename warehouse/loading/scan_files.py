@@ -86,8 +86,7 @@ def pair(scans: Sequence[Volume], outlines: Sequence[Volume]) -> dict[str, list[
 
 
 def _is_dicom(label: str) -> bool:
-    # A pattern that ends in a file's whole name also matches it with a slash after it.
-    return not label.endswith("/") and bool(_DICOM.fullmatch(Path(label).name))
+    return bool(_DICOM.fullmatch(Path(label).name))
 
 
 def _may_be_ct(labels: Sequence[str], root: Path) -> bool:

@@ -1,6 +1,6 @@
 """The ImmunoScore: a Cox model of the immune cell types that a lasso chooses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -10,8 +10,8 @@ from pydantic import Field
 
 from models_ml.patients import Patients, Sample
 from models_ml.plugin import Fold
-from models_ml.predictors.lasso import SCREENING_SPACE, PenaltySearch, describe_search, feature_table, search_lasso
-from models_ml.predictors.linear import LinearModel, TablePredictor
+from models_ml.predictors.lasso import SCREENING_SPACE, PenaltySearch, describe_search, search_lasso
+from models_ml.predictors.linear import FeatureSetPredictor, LinearModel
 from models_ml.predictors.ridge import LIGHT_PENALTY, ridge_path
 from warehouse.config.section import Many
 
@@ -32,18 +32,11 @@ class ImmunoScoreModel(LinearModel):
         return self.path
 
 
-class ImmunoScore(TablePredictor[ImmunoScoreSettings]):
+class ImmunoScore(FeatureSetPredictor[ImmunoScoreSettings]):
     """Cox on the immune cell fractions that a lasso chooses."""
 
     Settings = ImmunoScoreSettings
     space: ClassVar[Mapping[str, str]] = SCREENING_SPACE
-
-    @property
-    def inputs(self) -> Sequence[str]:
-        return [f"features/{name}" for name in self.settings.features]
-
-    def table(self, patients: Patients) -> pd.DataFrame:
-        return feature_table(self.settings.features, patients)
 
     def fit(self, fold: Fold) -> ImmunoScoreModel:
         lasso = search_lasso(self.table, fold, self.settings)

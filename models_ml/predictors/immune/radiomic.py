@@ -15,8 +15,8 @@ from models_ml.plugin import Fold, Model, Prediction
 from models_ml.predictors.design import Design
 from models_ml.predictors.immune.immunoscore import CellTypeSearch, ImmunoScore, ImmunoScoreSettings
 from models_ml.predictors.immune.svm import Svm
-from models_ml.predictors.lasso import detail_rows, feature_table
-from models_ml.predictors.linear import MODEL_FILE, Table, TablePredictor
+from models_ml.predictors.lasso import detail_rows
+from models_ml.predictors.linear import MODEL_FILE, FeatureSetPredictor, Table
 from models_ml.predictors.stacking import Part
 from warehouse.config.section import AnyCase, Many, Positive
 from warehouse.errors import StudyError
@@ -91,7 +91,7 @@ class RadiomicModel(Model):
             self.svm.save(folder)
 
 
-class RadiomicImmunoScore(TablePredictor[RadiomicSettings]):
+class RadiomicImmunoScore(FeatureSetPredictor[RadiomicSettings]):
     """An SVM on the radiomic features that Relief ranks best, trained to tell a high ImmunoScore from a low one."""
 
     Settings = RadiomicSettings
@@ -108,10 +108,7 @@ class RadiomicImmunoScore(TablePredictor[RadiomicSettings]):
 
     @property
     def inputs_to_predict(self) -> Sequence[str]:
-        return [f"features/{name}" for name in self.settings.features]
-
-    def table(self, patients: Patients) -> pd.DataFrame:
-        return feature_table(self.settings.features, patients)
+        return super().inputs
 
     def fit(self, fold: Fold) -> Model:
         both = fold.sample.patients.only(self._immunoscore.eligible(fold.sample.patients))

@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-import pandas as pd
 from pydantic import Field
 
-from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model
-from models_ml.predictors.lasso import feature_table
-from models_ml.predictors.linear import TablePredictor, TableSettings
+from models_ml.predictors.linear import FeatureSetPredictor, TableSettings
 from models_ml.predictors.lung.horizon import SCHEME, HorizonSettings
 from warehouse.config.section import AnyCase, Many, Positive
 
@@ -50,7 +47,7 @@ _SPACES = {
 }
 
 
-class Classical(TablePredictor[ClassicalSettings]):
+class Classical(FeatureSetPredictor[ClassicalSettings]):
     """The best of six classical classifiers on sets of patient features, or one of them."""
 
     Settings = ClassicalSettings
@@ -59,13 +56,6 @@ class Classical(TablePredictor[ClassicalSettings]):
     def __init__(self, settings: ClassicalSettings) -> None:
         super().__init__(settings)
         vars(self)["space"] = _SPACES.get(settings.learner, self.space)
-
-    @property
-    def inputs(self) -> Sequence[str]:
-        return [f"features/{name}" for name in self.settings.features]
-
-    def table(self, patients: Patients) -> pd.DataFrame:
-        return feature_table(self.settings.features, patients)
 
     @property
     def scheme(self) -> str:

@@ -118,7 +118,8 @@ class LungSage(ScanNetwork[SageSettings]):
         return (
             f"classified each patient's ten-node lung graph by the {SCHEME} label. Node features were reduced to "
             f"{s.components} by ridge regression on their principal components among the training patients, and "
-            f"passed through {' or '.join(map(str, depths))} GraphSAGE blocks of width {s.width} with the LSTM "
+            f"passed through {', '.join(map(str, depths[:-1]))}{' or ' * (len(depths) > 1)}{depths[-1]} "
+            f"GraphSAGE blocks of width {s.width} with the LSTM "
             f"aggregator{', the number chosen by validation loss' * (len(depths) > 1)}; one dense layer took the mean "
             f"over nodes{clinical} (dropout {s.dropout:g}, {self._describe_training()})"
         )
