@@ -66,9 +66,7 @@ def draft_study(folder: Path, clinical: Path, cells: str | None, more: MoreFiles
         models += ["composition", "signature"]
     describe_more(draft, more, patients, lambda path: _from_study(folder, path))
     draft.lines += ["", *(_CELL_SETTINGS.splitlines() if cells or more.slides else ["labels:"] * bool(more.scans))]
-    draft.lines += ["  horizon: 60  # models of scans learn who has an event within this many months"] * bool(
-        more.scans
-    )
+    draft.lines += ["  horizon: 60  # models of scans learn who has an event by then"] * bool(more.scans)
     draft.lines.append("validation: {folds: 5, repeats: 1, seed: 0}")
     draft.add("models", [*models, *more.models], "`oncomart models` lists them all, with their settings")
     return draft

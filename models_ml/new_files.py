@@ -62,8 +62,9 @@ def new_sources(study: Study, predictor: Predictor, files: NewFiles) -> dict[str
             sources |= {"slides": [_new_slides(study, files)], "nuclei": _stated(config.nuclei)}
     made |= {"features/radiomics"} if config.has_radiomics else set()
     is_lung = not inputs.isdisjoint({"lung_graphs", "tumour_crops"})
-    if is_lung or "features/radiomics" in inputs & made:
-        sources |= _new_scans(study, files, is_lung=is_lung)
+    is_radiomic = "features/radiomics" in inputs & made
+    if is_lung or is_radiomic:
+        sources |= _new_scans(study, files, is_lung=is_lung, is_radiomic=is_radiomic)
     expression = config.expression
     if expression and expression.signature and "features/immune" in inputs and "immune" not in files.features:
         if not files.expression:
@@ -110,7 +111,7 @@ def _new_cells(study: Study, files: NewFiles) -> dict[str, Any]:
     return entry
 
 
-def _new_scans(study: Study, files: NewFiles, *, is_lung: bool) -> dict[str, Any]:
+def _new_scans(study: Study, files: NewFiles, *, is_lung: bool, is_radiomic: bool) -> dict[str, Any]:
     config = study.config
     if not config.scans or (is_lung and not config.lung):
         raise StudyError("study.yml no longer says how to read scans. Restore `scans`, and `lung` if it had that.")
@@ -122,6 +123,7 @@ def _new_scans(study: Study, files: NewFiles, *, is_lung: bool) -> dict[str, Any
         entry["boxes"] = _stated(source.boxes) | {"path": _absolute(files.masks)}
     else:
         entry["masks"] = _absolute(files.masks)
+    entry["radiomics"] = is_radiomic
     sources = {"scans": [entry], "radiomics": _stated(config.radiomics)}
     if config.lung and is_lung:
         if bool(files.lobes) != bool(source.lobes):

@@ -23,12 +23,17 @@ class ScanSource(Section):
     samples: Samples | None = None
     cohort: str | None = None
     skip: Many[str] = []
+    radiomics: bool = True
 
     @model_validator(mode="after")
     def _one_kind_of_outline(self) -> Self:
         if bool(self.masks) == bool(self.boxes):
             raise ValueError("state where the tumours are: either `masks`, or `boxes`.")
         return self
+
+    @property
+    def has_radiomics(self) -> bool:
+        return self.radiomics and bool(self.masks)
 
     @property
     def tables(self) -> list[str]:

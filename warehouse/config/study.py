@@ -87,13 +87,13 @@ class Config(Section):
             raise ValueError("the feature set `radiomics` is made from the scans. Give yours another name.")
         if self.lung and not self.scans:
             raise ValueError("`lung` makes graphs of scans: add `scans`.")
-        if not self.lung and any(source.boxes or source.lobes for source in self.scans):
-            raise ValueError("`boxes` and `lobes` are for lung graphs, and radiomics needs `masks`. Add `lung: {}`.")
+        if not self.lung and any(source.lobes or not source.has_radiomics for source in self.scans):
+            raise ValueError("`boxes`, `lobes` and `radiomics: false` are for lung graphs. Add `lung: {}`.")
         return self
 
     @property
     def has_radiomics(self) -> bool:
-        return any(source.masks for source in self.scans)
+        return any(source.has_radiomics for source in self.scans)
 
     @property
     def cell_tables(self) -> list[CellSource]:

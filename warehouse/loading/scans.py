@@ -164,7 +164,7 @@ def _outlined(
                 source.mask_labels,
                 box,
                 inventory.path(lobes[label]) if lobes else None,
-                study.internal / "radiomics" / radiomics if masks else None,
+                study.internal / "radiomics" / radiomics if source.has_radiomics else None,
                 study.internal / "lung" / lung if config.lung else None,
             )
         )

@@ -105,6 +105,11 @@ def test_an_empty_end_of_a_box_is_named(tmp_path):
         plan(tmp_path, files, {"lung": {}}, path="ct", boxes={"path": "boxes.csv", "coordinates": "lps"})
 
 
+def test_radiomics_can_be_left_out_of_a_lung_study(tmp_path):
+    (scan,), _ = plan(tmp_path, ["ct/P1.nii", "seg/P1.nii"], {"lung": {}}, path="ct", masks="seg", radiomics=False)
+    assert (scan.radiomics, scan.lung.parent.name) == (None, "lung")
+
+
 def test_only_what_a_change_touches_is_measured_again(tmp_path):
     def folders(changed=None, **lung):
         files = {name: name for name in for_each("ct/{}.nii", "seg/{}.nii")} | (changed or {})
