@@ -21,7 +21,11 @@ from models_ml.networks.tiles import CPU
 from models_ml.predictors.pyg_adapter import SparseAdapter
 from tests.models_ml.networks.twins import MODELS, twins
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+pytestmark = [
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"),
+    # Given when a process's first backward pass begins with a matrix product. Torch then sets the context itself.
+    pytest.mark.filterwarnings("ignore:Attempting to run cuBLAS"),
+]
 
 GPU = torch.device("cuda")
 ARCHITECTURE = Architecture("gin", "topk", 5, 2, 32, dropout=0)
