@@ -23,14 +23,19 @@ cluster: .venv/installed
 	$(INSTALL) setuptools wheel ninja
 	PATH="$(CURDIR)/$(BIN):$$PATH" MAX_JOBS=2 $(INSTALL) --no-build-isolation --editable '.[cluster]'
 
+# Those that need the public data run if ONCOMART_DATA names it; radiomics also needs PEER_PYTHON (see its docstring).
+BENCHMARKS := build spatial_join training training_memory lung_training executor signature framelets marts validity commands
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.build
-	$(BIN)/python -m benchmarks.spatial_join
-	$(BIN)/python -m benchmarks.training
-	$(BIN)/python -m benchmarks.signature
-	$(BIN)/python -m benchmarks.framelets
-	$(BIN)/python -m benchmarks.marts
-	$(BIN)/python -m benchmarks.validity
+	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
+ifdef ONCOMART_DATA
+	$(BIN)/python -m benchmarks.nuclei "$(ONCOMART_DATA)"
+	$(BIN)/python -m benchmarks.lung_graph "$(ONCOMART_DATA)"
+	$(BIN)/python -m benchmarks.deconvolution
+	$(BIN)/python -m benchmarks.lasso 10
+ifdef PEER_PYTHON
+	$(BIN)/python -m benchmarks.radiomics "$(ONCOMART_DATA)" "$(PEER_PYTHON)"
+endif
+endif
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

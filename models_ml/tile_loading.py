@@ -62,9 +62,8 @@ class _Chunks:
 
 def load_tiles(connection: duckdb.DuckDBPyConnection, features: Sequence[str]) -> tuple[TileFile, pd.DataFrame]:
     """The tiles, and each one's `patient_id` and `tile_id`."""
-    (path,) = connection.sql("select path from duckdb_databases() where database_name = current_database()").fetchall()[
-        0
-    ]
+    own = connection.sql("select path from duckdb_databases() where database_name = current_database()")
+    (path,) = own.fetchall()[0]
     folder = Path(path).parent if path else None
     cells, values, edges = _Chunks(folder), _Chunks(folder), _Chunks(folder)
     width = len(features) + _OTHER_VALUES

@@ -70,7 +70,9 @@ def test_the_seed_decides_the_result():
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
 def test_a_plain_signal_is_learnt(precision):
-    assert min(fit(replace(RECIPE, precision=precision, patience=20), signal=1.0)[2]) < 0.2
+    """At this learning rate a start can stall, so the middle one of five counts."""
+    recipes = [replace(RECIPE, precision=precision, patience=20, seed=seed) for seed in range(5)]
+    assert sorted(min(fit(recipe, signal=1.0)[2]) for recipe in recipes)[2] < 0.05
 
 
 def test_jitter_changes_training():
