@@ -14,6 +14,9 @@ _TOLERANCE = 1e-11
 _NEWTON_STEPS = 30
 _SWEEPS = 200
 _PLATEAU_PENALTIES, _PLATEAU_GAIN = 5, 1e-3
+# A large Hessian costs far more than a step. It is made for the features that are nearly chosen too, and used again
+# for as long as each step leaves no more than this share of the error.
+_FEWEST_REUSED, _NEARLY_CHOSEN, _LEAST_PROGRESS = 40, 0.7, 0.3
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -107,7 +110,9 @@ def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty
 @_compiled
 def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
     """Minimise the penalised quadratic in place. `gradient` is of the log likelihood."""
-    for _ in range(_SWEEPS):
+    # A factorisation costs about as much as this many sweeps.
+    patience = len(values) // 16
+    for sweep in range(patience + _SWEEPS):
         largest = 0.0
         for a in range(len(values)):
             curvature = hessian[a, a] + 1e-12
@@ -121,7 +126,7 @@ def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, pena
         if largest < _TOLERANCE / 100:
             return
         # Descent finds which values are nonzero quickly, but crawls to their sizes if features are correlated.
-        while not _leap(hessian, gradient, values, penalty):
+        while sweep >= patience and not _leap(hessian, gradient, values, penalty):
             pass
 
 
@@ -134,6 +139,7 @@ def solve_path(
     path, losses = np.zeros((len(penalties), features)), np.zeros(len(penalties))
     coefficients, gradient = np.zeros(features), np.zeros(features)
     work, totals = np.empty((3, patients)), np.empty(len(last))
+    kept, places = np.empty((0, 0)), np.full(features, -1)
     null_loss = loss = _evaluate(x, coefficients, event, last, work, totals)
     for step in range(len(penalties)):
         penalty = penalties[step]
@@ -143,6 +149,7 @@ def solve_path(
             guess = coefficients + slope * (coefficients - path[step - 2])
             coefficients[:] = np.where(guess * coefficients > 0.0, guess, 0.0)
             loss = _evaluate(x, coefficients, event, last, work, totals)
+        largest_before = np.inf
         for _ in range(_NEWTON_STEPS):
             # The conditions for a minimum: the gradient balances the penalty, or is too weak to leave zero.
             largest = 0.0
@@ -155,7 +162,16 @@ def solve_path(
             chosen = np.flatnonzero((coefficients != 0.0) | (np.abs(gradient) > penalty))
             start = coefficients[chosen]
             values = start.copy()
-            _descend(_hessian(x, chosen, last, work, totals), gradient[chosen], values, penalty)
+            if len(chosen) < _FEWEST_REUSED:
+                hessian = _hessian(x, chosen, last, work, totals)
+            else:
+                if (places[chosen] < 0).any() or largest > _LEAST_PROGRESS * largest_before:
+                    near = np.flatnonzero((coefficients != 0.0) | (np.abs(gradient) > _NEARLY_CHOSEN * penalty))
+                    kept, places[:] = _hessian(x, near, last, work, totals), -1
+                    places[near] = np.arange(len(near))
+                hessian = kept[places[chosen]][:, places[chosen]].copy()
+            largest_before = largest
+            _descend(hessian, gradient[chosen], values, penalty)
             before = loss + penalty * np.abs(start).sum()
             for _ in range(30):
                 coefficients[chosen] = values

@@ -8,29 +8,48 @@ with evaluated as (
     where not runs.is_first_fold_only
 ),
 
-shared as (
+evaluations as (
     select
-        *,
-        count(*) over (partition by evaluation_key) as own_count
+        evaluation_key,
+        endpoint,
+        cohort,
+        count(*) as patient_count,
+        count(*) over (partition by endpoint, cohort) as run_count
     from evaluated
-    qualify count(*) over (partition by endpoint, patient_id) = count(distinct run_id) over (partition by endpoint, cohort)
+    group by evaluation_key, endpoint, cohort
 ),
 
-groups as (
+shared as (
+    select
+        evaluated.endpoint,
+        evaluated.cohort,
+        evaluated.patient_id
+    from evaluated
+    inner join evaluations on evaluated.evaluation_key = evaluations.evaluation_key
+    group by all
+    having count(*) = max(evaluations.run_count)
+),
+
+-- Materialised, or the fingerprint is worked out again for each row that it is joined to.
+cohorts as materialized (
     select
         endpoint,
         cohort,
-        count(distinct patient_id) as shared_count,
+        count(*) as patient_count,
         {{ fingerprint('patient_id') }} as shared_key
-    from (select distinct endpoint, cohort, patient_id from shared)
+    from shared
     group by all
 )
 
 -- A model that scored nobody else keeps its key, and so its results.
 select
     if(
-        shared.own_count = groups.shared_count, shared.evaluation_key, md5(shared.evaluation_key || groups.shared_key)
+        evaluations.patient_count = cohorts.patient_count,
+        evaluated.evaluation_key,
+        md5(evaluated.evaluation_key || cohorts.shared_key)
     ) as evaluation_key,
-    shared.* exclude (evaluation_key, own_count)
-from shared
-inner join groups on shared.endpoint = groups.endpoint and shared.cohort = groups.cohort
+    evaluated.* exclude (evaluation_key)
+from evaluated
+semi join shared using (endpoint, patient_id)
+inner join evaluations on evaluated.evaluation_key = evaluations.evaluation_key
+inner join cohorts on evaluated.endpoint = cohorts.endpoint and evaluated.cohort = cohorts.cohort
