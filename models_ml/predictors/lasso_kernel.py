@@ -11,12 +11,15 @@ import numpy as np
 from numba import njit
 
 _TOLERANCE = 1e-11
+_DAMPING = 1e-9
 _NEWTON_STEPS = 30
 _SWEEPS = 200
 _PLATEAU_PENALTIES, _PLATEAU_GAIN = 5, 1e-3
 # A large Hessian costs far more than a step. It is made for the features that are nearly chosen too, and used again
 # for as long as each step leaves no more than this share of the error.
 _FEWEST_REUSED, _NEARLY_CHOSEN, _LEAST_PROGRESS = 40, 0.7, 0.3
+# With fewer events than this the fit nears separation, where the Hessian changes too quickly to be used again.
+_EVENTS_A_FEATURE = 3
 
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
@@ -89,7 +92,9 @@ def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty
     for a in range(size):  # Cholesky's factor, and the forward substitution.
         for b in range(a):
             lower[a, b] = (hessian[used[a], used[b]] - _dot(lower[a, :b], lower[b, :b])) / lower[b, b]
-        lower[a, a] = np.sqrt(max(hessian[used[a], used[a]] - _dot(lower[a, :a], lower[a, :a]), 1e-9))
+        # Added to every pivot: with more features than patients, a floor alone lets the factor overflow.
+        pivot = hessian[used[a], used[a]] + _DAMPING - _dot(lower[a, :a], lower[a, :a])
+        lower[a, a] = np.sqrt(max(pivot, _DAMPING))
         pull = gradient[used[a]] - penalty * np.sign(values[used[a]])
         step[a] = (pull - _dot(lower[a, :a], step[:a])) / lower[a, a]
     share, first = 1.0, -1
@@ -108,10 +113,8 @@ def _leap(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty
 
 
 @_compiled
-def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float) -> None:
-    """Minimise the penalised quadratic in place. `gradient` is of the log likelihood."""
-    # A factorisation costs about as much as this many sweeps.
-    patience = len(values) // 16
+def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, penalty: float, patience: int) -> None:
+    """Minimise the penalised quadratic in place, leaping after `patience` sweeps. `gradient` is the likelihood's."""
     for sweep in range(patience + _SWEEPS):
         largest = 0.0
         for a in range(len(values)):
@@ -126,8 +129,9 @@ def _descend(hessian: np.ndarray, gradient: np.ndarray, values: np.ndarray, pena
         if largest < _TOLERANCE / 100:
             return
         # Descent finds which values are nonzero quickly, but crawls to their sizes if features are correlated.
-        while sweep >= patience and not _leap(hessian, gradient, values, penalty):
-            pass
+        for _ in range(len(values) if sweep >= patience else 0):
+            if _leap(hessian, gradient, values, penalty):
+                break
 
 
 @_compiled
@@ -162,7 +166,8 @@ def solve_path(
             chosen = np.flatnonzero((coefficients != 0.0) | (np.abs(gradient) > penalty))
             start = coefficients[chosen]
             values = start.copy()
-            if len(chosen) < _FEWEST_REUSED:
+            is_large = _FEWEST_REUSED <= len(chosen) <= len(last) / _EVENTS_A_FEATURE
+            if not is_large:
                 hessian = _hessian(x, chosen, last, work, totals)
             else:
                 if (places[chosen] < 0).any() or largest > _LEAST_PROGRESS * largest_before:
@@ -171,7 +176,8 @@ def solve_path(
                     places[near] = np.arange(len(near))
                 hessian = kept[places[chosen]][:, places[chosen]].copy()
             largest_before = largest
-            _descend(hessian, gradient[chosen], values, penalty)
+            # A factorisation costs about as much as a sweep for every 16 features.
+            _descend(hessian, gradient[chosen], values, penalty, len(chosen) // 16 * is_large)
             before = loss + penalty * np.abs(start).sum()
             for _ in range(30):
                 coefficients[chosen] = values

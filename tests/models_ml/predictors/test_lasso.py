@@ -67,3 +67,15 @@ def test_leave_one_out_holds_out_each_patient_once_and_finds_the_planted_feature
     assert [result.held_out.scores.index.item() for result in results] == list(data.outcomes.index)
     assert all(len(result.references) == 29 for result in results)
     assert all(result.model.terms().set_index("variable")["coefficient"]["c"] > 0 for result in results)
+
+
+def test_far_more_collinear_features_than_patients_give_a_finite_path():
+    """As radiomic features are in an inner fold, at the penalties of the whole cohort."""
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(220, 6))
+    x = np.exp(0.3 * hidden @ rng.normal(size=(6, 250))) + 0.01 * rng.normal(size=(220, 250))
+    time, event = rng.exponential(size=220) / np.exp(hidden[:, 0]), rng.random(220) < 0.6
+    penalties = lasso_path(x, time, event).penalties
+    for _ in range(25):
+        own = rng.random(220) < 0.4
+        assert np.isfinite(lasso_path(x[own], time[own], event[own], penalties).coefficients).all()
