@@ -4,6 +4,7 @@ import pytest
 from lifelines.statistics import logrank_test
 
 from models_ml.folds import FoldRunner
+from models_ml.predictors.lasso_kernel import _leap
 from models_ml.predictors.lasso_path import lasso_path
 from models_ml.registry import choose
 from tests.models_ml.cohorts import noise_cohort
@@ -69,13 +70,13 @@ def test_leave_one_out_holds_out_each_patient_once_and_finds_the_planted_feature
     assert all(result.model.terms().set_index("variable")["coefficient"]["c"] > 0 for result in results)
 
 
-def test_far_more_collinear_features_than_patients_give_a_finite_path():
-    """As radiomic features are in an inner fold, at the penalties of the whole cohort."""
-    rng = np.random.default_rng(0)
-    hidden = rng.normal(size=(220, 6))
-    x = np.exp(0.3 * hidden @ rng.normal(size=(6, 250))) + 0.01 * rng.normal(size=(220, 250))
-    time, event = rng.exponential(size=220) / np.exp(hidden[:, 0]), rng.random(220) < 0.6
-    penalties = lasso_path(x, time, event).penalties
-    for _ in range(25):
-        own = rng.random(220) < 0.4
-        assert np.isfinite(lasso_path(x[own], time[own], event[own], penalties).coefficients).all()
+@pytest.mark.parametrize("seed", range(5))
+def test_a_leap_descends_with_far_more_collinear_features_than_patients(seed):
+    """As radiomic features are in an inner fold. Their Hessian is singular, and its factor can overflow."""
+    rng = np.random.default_rng(seed)
+    x = np.exp(0.2 * rng.normal(size=(90, 60)) * np.geomspace(1, 0.001, 60) @ rng.normal(size=(60, 250)))
+    hessian, gradient, values = 30 * np.corrcoef(x.T), rng.normal(0, 0.01, 250), rng.normal(size=250)
+    moved = values.copy()
+    _leap(hessian, gradient.copy(), moved, 0.01)
+    step = moved - values
+    assert step @ hessian @ step / 2 - gradient @ step + 0.01 * (abs(moved).sum() - abs(values).sum()) < 0
