@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from warehouse.project import PACKAGE
 
 _DBT = PACKAGE / "dbt"
-_MACROS = ("per_image", "staging_text", "tile_vote", "fingerprint", "channels")
+_MACROS = ("per_image", "staging_text", "tile_vote", "fingerprint", "channels", "current_details")
 
 
 def render(model: str, connection: duckdb.DuckDBPyConnection | None = None, **settings: object) -> str:

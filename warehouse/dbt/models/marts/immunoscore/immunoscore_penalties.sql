@@ -1,21 +1,15 @@
 with details as (
-    select
-        *,
-        max(x) filter (kind = 'chosen_penalty') over (partition by run_id, repeat, fold) as chosen_penalty
-    from {{ ref('stg_details') }}
-    where kind in ('deviance', 'chosen_penalty')
+    {{ current_details('deviance', 'chosen_penalty') }}
 )
 
 select
-    details.run_id,
-    runs.model,
-    runs.endpoint,
-    details.repeat,
-    details.fold,
-    details.x as penalty,
-    details.value as deviance,
-    details.spread as deviance_error,
-    details.x = details.chosen_penalty as is_chosen
+    run_id,
+    model,
+    endpoint,
+    repeat,
+    fold,
+    x as penalty,
+    value as deviance,
+    spread as deviance_error,
+    x = chosen_x as is_chosen
 from details
-inner join {{ ref('runs') }} as runs on details.run_id = runs.run_id
-where runs.is_current and details.kind = 'deviance'

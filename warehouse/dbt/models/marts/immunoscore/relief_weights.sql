@@ -1,21 +1,15 @@
 with details as (
-    select
-        *,
-        max(x) filter (kind = 'chosen_count') over (partition by run_id, repeat, fold) as chosen_count
-    from {{ ref('stg_details') }}
-    where kind in ('relief', 'chosen_count')
+    {{ current_details('relief', 'chosen_count') }}
 )
 
 select
-    details.run_id,
-    runs.model,
-    runs.endpoint,
-    details.repeat,
-    details.fold,
-    details.x::integer as feature_rank,
-    details.name as feature,
-    details.value as weight,
-    details.x <= details.chosen_count as is_used
+    run_id,
+    model,
+    endpoint,
+    repeat,
+    fold,
+    x::integer as feature_rank,
+    name as feature,
+    value as weight,
+    x <= chosen_x as is_used
 from details
-inner join {{ ref('runs') }} as runs on details.run_id = runs.run_id
-where runs.is_current and details.kind = 'relief'
