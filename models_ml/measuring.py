@@ -21,7 +21,8 @@ def how_measured(study: Study, inputs: Sequence[str]) -> dict[str, str]:
         settings = config.lung.model_dump(exclude_defaults=True, exclude={"encoder_weights", "lobe_weights"})
         found["lung"] = digest([scans.METHOD, settings, Inventory(study).weights])
     if (signature := config.expression and config.expression.signature) and "features/immune" in wanted:
-        files = [Inventory(study).content(file.path) for file in (signature, signature.quantile_reference) if file]
+        inventory = Inventory(study)
+        files = [inventory.content(file.path) for file in (signature, signature.quantile_reference) if file]
         found["signature"] = digest([signature.quantile_normalise, signature.scale, files])
     return found
 

@@ -18,7 +18,8 @@ def extract_fractions(study: Study) -> None:
     target, record = study.root / extracted_table(IMMUNE), study.internal / "extracted" / "immune.json"
     with study.lock():
         inventory = Inventory(study)  # Refuses a file that is missing.
-        contents = [file_digest(inventory.path(file.path)) for file in (source, settings, reference) if file]
+        inventory.remember_digests()
+        contents = [inventory.content(file.path) for file in (source, settings, reference) if file]
         if reference and contents[-1] == contents[0]:
             raise StudyError(
                 "The `quantile_reference` is the study's own expression, so held-out patients would change the "
