@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from models_ml.extractors.plugin import method_of
 from warehouse.errors import StudyError
 from warehouse.loading import scans, slides
 from warehouse.loading.inventory import Inventory
@@ -24,6 +25,9 @@ def how_measured(study: Study, inputs: Sequence[str]) -> dict[str, str]:
         inventory = Inventory(study)
         files = [inventory.content(file.path) for file in (signature, signature.quantile_reference) if file]
         found["signature"] = digest([signature.quantile_normalise, signature.scale, files])
+    for request in config.extractors:
+        if f"features/{request.feature_set}" in wanted:
+            found[f"extractors > {request.feature_set}"] = method_of(request)
     return found
 
 
@@ -32,5 +36,5 @@ def require_measured_alike(study: Study, inputs: Sequence[str], recorded: Mappin
         if recorded.get(key, value) != value:
             raise StudyError(
                 f"New patients would not be measured as those of this run were: `{key}` in study.yml, a file that it "
-                "names, or oncomart's method for it has changed since. Restore that, or train again."
+                "names, or the code that measures it has changed since. Restore that, or train again."
             )

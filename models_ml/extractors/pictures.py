@@ -9,8 +9,8 @@ from pathlib import Path
 from warehouse.storage import digest, remove
 
 
-def show_pictures(folder: Path, kind: str, pictures: Sequence[tuple[str, Path]]) -> None:
-    """Each that exists, as `<name>.<kind>.jpg`. Those of an earlier call that are no longer wanted go."""
+def show_pictures(folder: Path, kind: str, pictures: Sequence[tuple[str, Path]]) -> list[Path]:
+    """Copies each that exists to `<name>.<kind>.jpg`, and returns those. Others of that kind go."""
     named = [(re.sub(r'[\\/:*?"<>|]', "_", name), path) for name, path in pictures if path.exists()]
     counts = Counter(name.casefold() for name, _ in named)
     targets = {}
@@ -23,3 +23,4 @@ def show_pictures(folder: Path, kind: str, pictures: Sequence[tuple[str, Path]])
         if not target.exists() or target.stat().st_mtime_ns != path.stat().st_mtime_ns:
             folder.mkdir(parents=True, exist_ok=True)
             shutil.copy2(path, target)
+    return list(targets)

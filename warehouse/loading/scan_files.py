@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warehouse.config.scans import ScanSource
 from warehouse.errors import StudyError, listing
-from warehouse.loading.dicom_kinds import dicom_kind
+from warehouse.loading.dicom_kinds import Kind, dicom_kind
 from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold
 
@@ -39,13 +39,8 @@ class Volume:
 
 def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]], root: Path) -> list[Volume]:
     """`matches` has each pattern's files. What the patterns of masks and lobes match is no scan, but for CT slices."""
-    outlines = {
-        label
-        for pattern in filter(None, [source.masks, source.lobes])
-        for label in matches[pattern]
-        if not (_is_dicom(label) and dicom_kind(root / Path(label).expanduser()) == "ct")
-    }
-    labels = [label for label in matches[source.path] if label not in outlines]
+    outlines = {label for pattern in filter(None, [source.masks, source.lobes]) for label in matches[pattern]}
+    labels = [label for label in matches[source.path] if label not in outlines or _kind(root, label) == "ct"]
     files = {label: [label] for label in labels if _is_volume(label)}
     for label in filter(_is_dicom, labels):
         files.setdefault(Path(label).parent.as_posix(), []).append(label)
@@ -62,8 +57,7 @@ def find_scans(source: ScanSource, matches: Mapping[str, Sequence[str]], root: P
 
 def find_outlines(pattern: str, labels: Sequence[str], root: Path) -> list[Volume]:
     """Label images and structure sets. Doses, plans and DICOM SEG beside them are passed over."""
-    kinds = {label: dicom_kind(root / Path(label).expanduser()) for label in labels if _is_dicom(label)}
-    own = [label for label in labels if _is_volume(label) or kinds.get(label) in ("structures", "unknown")]
+    own = [label for label in labels if _is_volume(label) or _kind(root, label) in ("structures", "unknown")]
     if not own:
         raise StudyError(
             f"{pattern!r} matches no NIfTI, NRRD, MetaImage or RTSTRUCT file. Convert a DICOM SEG to one of them."
@@ -89,8 +83,12 @@ def _is_dicom(label: str) -> bool:
     return bool(_DICOM.fullmatch(Path(label).name))
 
 
+def _kind(root: Path, label: str) -> Kind | None:
+    return dicom_kind(root / label) if _is_dicom(label) else None
+
+
 def _may_be_ct(labels: Sequence[str], root: Path) -> bool:
-    return any(dicom_kind(root / Path(label).expanduser()) in ("ct", "unknown") for label in labels)
+    return any(_kind(root, label) in ("ct", "unknown") for label in labels)
 
 
 def _is_volume(label: str) -> bool:

@@ -11,6 +11,7 @@ from warehouse.study import Study
 from warehouse.tables import BOOLEAN, INTEGER, NUMBER, TEXT, Schema
 
 RADIOMICS_FILE = "features.json"
+LUNG_FILES = {"nodes": "nodes.parquet", "edges": "edges.parquet", "crop": "tumour.npy", "picture": "check.jpg"}
 SCAN_SCHEMAS: dict[str, Schema] = {
     "scans": dict.fromkeys(["patient_id", "source_file", "tumour_crop", "lung_key"], TEXT),
     "lung_nodes": {"patient_id": TEXT, "node_number": INTEGER, "node": TEXT, "kind": TEXT}
@@ -36,7 +37,7 @@ class ScanTables:
         self.tables = {"scans": pd.DataFrame([_described(study, scan) for scan in scans])}
         for name in ("nodes", "edges"):
             parts = [
-                pd.read_parquet(scan.lung / f"{name}.parquet").assign(patient_id=scan.patient_id)
+                pd.read_parquet(scan.lung / LUNG_FILES[name]).assign(patient_id=scan.patient_id)
                 for scan in scans
                 if scan.lung
             ]
@@ -56,5 +57,5 @@ def _described(study: Study, scan: Scan) -> dict[str, str]:
     about = {"patient_id": scan.patient_id, "source_file": scan.label}
     if not scan.lung:
         return about
-    crop = (scan.lung / "tumour.npy").relative_to(study.root).as_posix()
+    crop = (scan.lung / LUNG_FILES["crop"]).relative_to(study.root).as_posix()
     return about | {"tumour_crop": crop, "lung_key": scan.lung.name}

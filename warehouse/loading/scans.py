@@ -145,15 +145,15 @@ def _outlined(
 
     masks, lobes = outlines(source.masks, "tumour mask"), outlines(source.lobes, "mask of lobes")
     boxes = _boxes(inventory, source, used, roster)
+    of_radiomics = config.radiomics.model_dump(mode="json")
+    of_lung = config.lung and config.lung.model_dump(mode="json", exclude={"encoder_weights", "lobe_weights"})
     scans = []
     for label, (volume, patient) in used.items():
         box = boxes.get(label)
         mask, own_lobes = (inventory.content(each[label]) if each else None for each in (masks, lobes))
         image = digest(sorted(map(inventory.content, volume.files)))
         content = [METHOD, image, mask, source.mask_labels, box]
-        radiomics = digest([content, config.radiomics.model_dump(mode="json")])
-        settings = config.lung and config.lung.model_dump(mode="json", exclude={"encoder_weights", "lobe_weights"})
-        lung = digest([content, own_lobes, settings, inventory.weights])
+        radiomics, lung = digest([content, of_radiomics]), digest([content, own_lobes, of_lung, inventory.weights])
         scans.append(
             Scan(
                 patient,

@@ -1,6 +1,7 @@
 """A study's slides, each with its regions and the place of its table of nuclei."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,6 @@ from warehouse.study import Study
 METHOD = 2
 """Raise it with any change to what the extractor measures, so that slides are read again. Upgrades alone keep them."""
 
-MASK_SUFFIXES = (".png", ".tif", ".tiff")
 # What lies beside slides: outlines, tables, the GDC's logs and MIRAX's data.
 _BESIDE_SLIDES = (".xml", ".json", ".geojson", ".gz", ".txt", ".csv", ".tsv", ".xlsx", ".parcel", ".dat", ".ini", ".md")
 _REGIONS_NAME = re.compile(r"[-_. ](mask|regions?|annotations?|tumou?r|asap)$")
@@ -23,30 +23,37 @@ _REGIONS_NAME = re.compile(r"[-_. ](mask|regions?|annotations?|tumou?r|asap)$")
 
 @dataclass(frozen=True)
 class SlideFile:
-    path: Path
+    files: list[Path]
+    """Its own, and then its companions."""
     label: str
     source: SlideSource
     regions: Path | None
     nuclei: Path
     """Named after all that decides its content, in a folder of the same name that also holds its overlay."""
 
+    @property
+    def overlay(self) -> Path:
+        return self.nuclei.with_suffix(".jpg")
+
 
 def find_slides(
     study: Study, source: SlideSource, match: Callable[[str], list[str]], content: Callable[[str], str]
 ) -> list[SlideFile]:
     """`match` gives the labels of a pattern's files, and `content` a label's digest."""
-    outlines = match(source.regions) if source.regions else []
+    outlines = set(match(source.regions) if source.regions else [])
     labels = slide_labels(source.path, [label for label in match(source.path) if label not in outlines])
-    regions = _pair(labels, [label for label in outlines if label not in labels], source) if source.regions else {}
-    files = []
+    regions = _pair(labels, sorted(outlines), source) if source.regions else {}
+    settings = [METHOD, source.microns_per_pixel, study.config.nuclei.max_area_um2]
+    slides = []
     for label in labels:
-        own = regions.get(label)
-        settings = [METHOD, source.microns_per_pixel, study.config.nuclei.max_area_um2]
-        key = digest([content(label), own and [content(own), source.tumour_classes], settings])
-        path, drawn = (study.root / Path(each or "").expanduser() for each in (label, own))
-        nuclei = study.internal / "nuclei" / key / f"{key}.parquet"
-        files.append(SlideFile(path, label, source, drawn if own else None, nuclei))
-    return files
+        path, own = study.root / label, regions.get(label)
+        others = companions(path)
+        parts = [part for each in others for part in (sorted(each.rglob("[!.]*")) if each.is_dir() else [each])]
+        pixels = [content(str(Path(label).parent / part.relative_to(path.parent))) for part in parts if part.is_file()]
+        key = digest([content(label), own and [content(own), source.tumour_classes], settings, *pixels])
+        nuclei = study.internal.joinpath("nuclei", key, f"{key}.parquet")
+        slides.append(SlideFile([path, *others], label, source, study.root / own if own else None, nuclei))
+    return slides
 
 
 def companions(slide: Path) -> list[Path]:
@@ -73,17 +80,17 @@ def slide_labels(pattern: str, labels: Sequence[str]) -> list[str]:
 def _pair(slides: Sequence[str], outlines: Sequence[str], source: SlideSource) -> dict[str, str]:
     """A file of regions has its slide's name, perhaps with a word such as `_mask` after it."""
     names = [fold(bare_name(label)) for label in slides]
+    counts = Counter(names)
     by_name: dict[str, list[str]] = {}
     for label in outlines:
         name = fold(bare_name(label))
         short = _REGIONS_NAME.sub("", name)
-        by_name.setdefault(next((each for each in (name, short, bare_name(short)) if each in names), name), []).append(
-            label
-        )
+        fitting = next((each for each in (name, short, bare_name(short)) if each in counts), name)
+        by_name.setdefault(fitting, []).append(label)
     for label, name in zip(slides, names, strict=True):
-        if name in by_name and (len(by_name[name]) > 1 or names.count(name) > 1):
+        if name in by_name and (len(by_name[name]) > 1 or counts[name] > 1):
             raise StudyError(
-                f"Which regions belong to {label}? Its name fits {listing(by_name[name])}, and {names.count(name)} "
+                f"Which regions belong to {label}? Its name fits {listing(by_name[name])}, and {counts[name]} "
                 "slide(s). Give each slide a name of its own, and one file of regions."
             )
     bare = [label for label, name in zip(slides, names, strict=True) if name not in by_name]

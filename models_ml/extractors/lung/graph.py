@@ -14,6 +14,7 @@ from models_ml.extractors.lung.picture import draw_check
 from models_ml.extractors.lung.structures import Structures, find_structures
 from warehouse.config.lung import Lung
 from warehouse.errors import StudyError
+from warehouse.loading.scan_tables import LUNG_FILES
 
 
 def write_lung_graph(
@@ -25,18 +26,18 @@ def write_lung_graph(
     encoder_weights: Path,
     lobe_weights: Path | None,
 ) -> None:
-    """Writes nodes.parquet, edges.parquet, tumour.npy (z, y, x) and check.jpg. The masks are on the scan's grid."""
+    """Writes the `LUNG_FILES`. The crop is (z, y, x). The masks are on the scan's grid."""
     encode = load_encoder(encoder_weights, settings.encoder, settings.medicalnet_depth)
     found = find_structures(scan, tumour, lobes, settings, lobe_weights)
     crops = node_crops(found.chest.scan, found.airway.landmarks, found.lobes, found.tumour)
     features = encode(crops)
     if not np.isfinite(features).all():
         raise StudyError(f"the encoder in {encoder_weights} gave features that are not numbers.")
-    pq.write_table(_nodes(found, features), folder / "nodes.parquet")
+    pq.write_table(_nodes(found, features), folder / LUNG_FILES["nodes"])
     src, dst = np.array(found.edges, np.int32).T
-    pq.write_table(pa.table({"src": src, "dst": dst}), folder / "edges.parquet")
-    np.save(folder / "tumour.npy", crops[-1])
-    draw_check(found).save(folder / "check.jpg", quality=85)
+    pq.write_table(pa.table({"src": src, "dst": dst}), folder / LUNG_FILES["edges"])
+    np.save(folder / LUNG_FILES["crop"], crops[-1])
+    draw_check(found).save(folder / LUNG_FILES["picture"], quality=85)
 
 
 def _nodes(found: Structures, features: np.ndarray) -> pa.Table:

@@ -13,11 +13,11 @@ from models_ml.extractors.nuclei.annotations import read_tumour
 from models_ml.extractors.nuclei.slide import BLOCK, Slide, View, open_picture
 from models_ml.extractors.nuclei.stains import is_stained
 from warehouse.errors import StudyError
-from warehouse.loading.slides import MASK_SUFFIXES
 
 Contains = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Whether each point, in µm, is inside."""
 
+_MASK_SUFFIXES = (".png", ".tif", ".tiff")
 _OVERVIEW_MICRONS = 8.0
 _WIDEST_GAP_UM = 40
 
@@ -59,7 +59,7 @@ class Area:
 
 def _regions(slide: Slide, path: Path, classes: Sequence[str]) -> Contains:
     width, height = slide.source.dimensions
-    if path.suffix.lower() in MASK_SUFFIXES:
+    if path.suffix.lower() in _MASK_SUFFIXES:
         mask = _read_mask(path)
         if abs(mask.shape[1] * height / width - mask.shape[0]) > 1 + height / width:
             raise StudyError(

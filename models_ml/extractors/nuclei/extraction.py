@@ -7,49 +7,44 @@ from pathlib import Path
 
 from models_ml.execution.resources import cores
 from models_ml.extractors.jobs import Job, run_jobs
+from models_ml.extractors.nuclei import MOST_THREADS
 from models_ml.extractors.pictures import show_pictures
 from warehouse.config.tissue import SlideSource
 from warehouse.extras import require_extra
 from warehouse.loading.inventory import Inventory
-from warehouse.loading.slides import SlideFile, companions
+from warehouse.loading.slides import SlideFile
 from warehouse.readers.files import bare_name
-from warehouse.storage import remove
 from warehouse.study import Study
 
 log = logging.getLogger("oncomart")
 
-_MOST_THREADS = 8  # As many as a scan can keep busy.
 
-
-def extract_nuclei(study: Study) -> None:
+def extract_nuclei(study: Study, inventory: Inventory | None = None) -> None:
     """A slide that fails does not stop the others."""
-    with study.lock():
-        inventory = Inventory(study)
-        inventory.remember_digests()
-        slides = inventory.slides
-        new = sum(not slide.nuclei.exists() for slide in slides)
-        try:
-            if new:
-                require_extra("slides", "Reading slides")
-                jobs = [_job(slide, study.config.nuclei.max_area_um2) for slide in slides]
-                run_jobs(jobs, "Finding nuclei", "slides", threads=min(cores(), _MOST_THREADS))
-        finally:
-            pictures = [(bare_name(slide.label), slide.nuclei.with_suffix(".jpg")) for slide in slides]
-            show_pictures(study.report / "overlays", "overlay", pictures)
-        if new:
+    slides = (inventory or Inventory(study)).slides
+    try:
+        if not all(slide.nuclei.exists() and slide.overlay.exists() for slide in slides):
+            require_extra("slides", "Reading slides")
+            jobs = [_job(slide, study.config.nuclei.max_area_um2) for slide in slides]
+            new = run_jobs(jobs, "Finding nuclei", "slides", threads=min(cores(), MOST_THREADS))
             log.info("Slides: %d read, %d unchanged. Check them in report/overlays.", new, len(slides) - new)
+    finally:
+        show_pictures(study.report / "overlays", "overlay", [(bare_name(each.label), each.overlay) for each in slides])
 
 
 def _job(slide: SlideFile, max_area_um2: float) -> Job:
-    if not slide.nuclei.exists():
-        remove(slide.nuclei.parent)
-    work = partial(_extract, slide.nuclei.name, slide.source, max_area_um2)
-    files = [slide.path, *companions(slide.path)]
-    return Job(slide.label, work, {"files": files, "regions": slide.regions}, slide.nuclei.parent)
+    results = [slide.nuclei.name, slide.overlay.name]
+    work = partial(_extract, results, slide.source, max_area_um2)
+    return Job(slide.label, work, {"files": slide.files, "regions": slide.regions}, slide.nuclei.parent, results)
 
 
 def _extract(
-    name: str, source: SlideSource, max_area_um2: float, folder: Path, files: Sequence[Path], regions: Path | None
+    results: Sequence[str],
+    source: SlideSource,
+    max_area_um2: float,
+    folder: Path,
+    files: Sequence[Path],
+    regions: Path | None,
 ) -> None:
     from models_ml.extractors.nuclei.area import Area
     from models_ml.extractors.nuclei.overlay import draw_overlay
@@ -60,5 +55,5 @@ def _extract(
         scan = Scan(slide, Area(slide, regions, source.tumour_classes))
         nuclei = scan.nuclei(max_area_um2)
         overlay = draw_overlay(scan, nuclei, max_area_um2)
-    overlay.save((folder / name).with_suffix(".jpg"), "JPEG", quality=85, subsampling=0)
-    nuclei.to_parquet(folder / name, index=False)
+    nuclei.to_parquet(folder / results[0], index=False)
+    overlay.save(folder / results[1], "JPEG", quality=85, subsampling=0)

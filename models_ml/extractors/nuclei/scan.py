@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from models_ml.extractors.nuclei import MOST_THREADS
 from models_ml.extractors.nuclei.area import Area
 from models_ml.extractors.nuclei.neighbours import neighbour_distances
 from models_ml.extractors.nuclei.segmentation import MICRONS_PER_PIXEL, measure, segment
@@ -17,7 +18,6 @@ from warehouse.progress import progress
 
 TILE_BLOCKS = 16
 _STAIN_SAMPLES = 100
-_MOST_THREADS = 8  # Each holds about 150 MB.
 _COLUMNS = ["x_um", "y_um", *NUCLEUS_FEATURES]
 
 
@@ -32,7 +32,7 @@ class Scan:
         tiles = self.area.squares(tile_blocks * self.view.block_um, margin_pixels=1) if self.stains else []
         if not tiles:
             return pd.DataFrame(columns=_COLUMNS, dtype=float)
-        pool = ThreadPoolExecutor(min(joblib.cpu_count(), _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(joblib.cpu_count(), MOST_THREADS))
         try:
             with threadpool_limits(1):
                 started = [pool.submit(self._tile, x * tile_blocks, y * tile_blocks, tile_blocks) for x, y in tiles]

@@ -7,8 +7,8 @@ import pytest
 from sklearn.svm import NuSVR
 
 from cli.demo.expression import simulated_expression
+from models_ml.extraction import run_extractors
 from models_ml.extractors.immune.deconvolution import NUS, deconvolve
-from models_ml.extractors.immune.extraction import extract_fractions
 from models_ml.extractors.immune.quantiles import mean_quantiles, normalised
 from models_ml.extractors.immune.svr import nu_svr
 from tests.studies import load_raw, write_study
@@ -27,7 +27,7 @@ def extracted(folder, levels=LEVELS, signature=SIGNATURE, settings=None, **entry
     write_study(folder, cells=0, expression={"path": "rna.csv", "signature": named} | entry)
     levels.to_csv(folder / "rna.csv")
     signature.to_csv(folder / "signature.csv")
-    extract_fractions(Study(folder))
+    run_extractors(Study(folder))
     return pd.read_parquet(folder / extracted_table("immune")).set_index("patient_id").rename_axis(None)
 
 
@@ -181,8 +181,8 @@ def test_only_a_change_of_content_or_settings_redoes_the_work(tmp_path, clean):
     extracted(tmp_path, top_genes=5)
     script = (
         "import sys, pathlib; from warehouse.study import Study\n"
-        "from models_ml.extractors.immune.extraction import extract_fractions\n"
-        "extract_fractions(Study(pathlib.Path(sys.argv[1])))\n"
+        "from models_ml.extraction import run_extractors\n"
+        "run_extractors(Study(pathlib.Path(sys.argv[1])))\n"
         "assert not {'scipy', 'sklearn', 'numba', 'models_ml.extractors.immune.fractions'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)

@@ -6,7 +6,7 @@ from pydicom import uid
 
 from cli.starter import start_study
 from cli.starter_files import MoreFiles
-from models_ml.extractors.scan_extraction import extract_scans
+from models_ml.extraction import run_extractors
 from tests.studies import write_study
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory
@@ -176,7 +176,7 @@ def test_a_box_of_a_patient_is_not_that_of_a_scan_with_their_name(tmp_path, colu
 def test_a_scan_that_fails_is_named_with_the_way_round_it(tmp_path):
     plan(tmp_path, ["ct/P1.nii", "seg/P1.nii"], path="ct", masks="seg")
     with pytest.raises(StudyError, match=r"(?s)ct/P1.nii: P1.nii is damaged.*list it under `skip`"):
-        extract_scans(Study(tmp_path))
+        run_extractors(Study(tmp_path))
 
 
 def test_init_offers_boxes_for_lungs_without_masks(tmp_path):
