@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
 
 from warehouse.config.tissue import CellSource
 from warehouse.readers.cells import read_cells
@@ -11,6 +11,8 @@ from warehouse.readers.cells import read_cells
 def read_file(path, scratch, **options):
     """What the file held, its cells with features by name, and those names."""
     path = Path(path)
-    file = read_cells(path, path.name, CellSource(path=path.name, **options), "key", scratch / "raw.parquet")
+    with read_cells(path, path.name, CellSource(path=path.name, **options), "key") as reader:
+        cells = pa.Table.from_batches(reader.batches(), reader.schema).to_pandas()
+        file = reader.summary()
     names = {column["stored_as"]: column["feature"] for column in file.columns}
-    return file, pd.read_parquet(scratch / "raw.parquet").rename(columns=names), list(names.values())
+    return file, cells.rename(columns=names), list(names.values())

@@ -15,17 +15,20 @@ def replacing(target: Path) -> Iterator[Path]:
     """Yield a path at which to make a file or folder. It becomes `target` if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.partial")
+    old = partial.with_suffix(".old")
     remove(partial)
+    remove(old)
     try:
         yield partial
         for path in [partial, *partial.rglob("*")] if partial.is_dir() else [partial]:
             if path.is_file():
                 sync(path)
-        if partial.is_dir():
-            remove(target)
+        if partial.is_dir() and target.exists():
+            target.replace(old)  # Deleting it in place could be cut short, and leave half a folder.
         partial.replace(target)
     finally:
         remove(partial)
+        remove(old)
 
 
 def sync(path: Path) -> None:
@@ -41,9 +44,10 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """With no `indent` it is several times faster."""
     with replacing(path) as partial:
-        partial.write_text(json.dumps(value, indent=1), encoding="utf-8")
+        partial.write_text(json.dumps(value, indent=indent), encoding="utf-8")
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from warehouse.config.clinical import DAYS_PER_UNIT, Cohort, Endpoint
 from warehouse.config.study import Config
 from warehouse.errors import StudyError, listing
 from warehouse.loading import own_checks
+from warehouse.loading.inventory import Inventory
 from warehouse.loading.patient_tables import LoadedTable
 from warehouse.loading.profile import MAX_IMAGE_CELLS, MAX_NEIGHBOURS
 from warehouse.loading.refusal import LoadRefused
@@ -24,7 +25,11 @@ _FEWEST_FOR_TIMES = 3
 
 
 def check_everything(
-    config: Config, clinical: Mapping[str, Clinical], tissue: Tissue, tables: Sequence[LoadedTable]
+    config: Config,
+    inventory: Inventory,
+    clinical: Mapping[str, Clinical],
+    tissue: Tissue,
+    tables: Sequence[LoadedTable],
 ) -> list[Finding]:
     validator = Validator()
     findings = [
@@ -47,8 +52,8 @@ def check_everything(
     used = images[images["excluded_because"].isna()]
     if len(used):
         findings += _images(validator, config, used)
-    for file in tissue.files:
-        findings += own_checks.check_cells(validator, file) if file.table.source.expectations else []
+    for cells in (each for each in inventory.cell_tables if each.source.expectations):
+        findings += own_checks.check_cells(validator, cells, tissue.bundles.stored[cells.key])
     for kind, name in dict.fromkeys((table.kind, table.source.name) for table in tables):
         rows = pd.concat(table.used for table in tables if (table.kind, table.source.name) == (kind, name))
         ids = rows["patient_id"].map(str.lower, na_action="ignore")
@@ -67,7 +72,8 @@ def check_everything(
                 f"  The clinical table has {listing(patients['patient_id'])}.\n"
                 "Check the `patient:` column of each in study.yml."
             )
-    if unknown := [each for each in config.validation.test_patients if each.lower() not in set(patients["match_id"])]:
+    known = set(patients["match_id"])
+    if unknown := [each for each in config.validation.test_patients if each.lower() not in known]:
         raise StudyError(f"study.yml, validation > test_patients: the clinical table has no {listing(unknown)}.")
     return findings
 

@@ -1,6 +1,7 @@
 """Which source files a study has, and whether the raw tables were read from exactly those."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,9 +48,9 @@ class Inventory:
         ]
         others = {self.path(label).resolve() for label in tables}
         self.cell_tables = [
-            CellTable(self.path(label), label, source, self._key(label, source))
+            table
             for source in config.cell_tables
-            for label in match_files(study.root, source.path, others)
+            for table in self._cell_tables(source, match_files(study.root, source.path, others))
         ]
         self.slides = []
         for entry, source in zip(config.slides, config.cells[len(config.cell_tables) :], strict=True):
@@ -78,7 +79,7 @@ class Inventory:
         )
 
     def path(self, label: str) -> Path:
-        return self._study.root / Path(label).expanduser()
+        return self._study.root / (Path(label).expanduser() if label.startswith("~") else label)
 
     def is_loaded(self) -> bool:
         return read_json(self._study.raw / "loaded.json").get("inventory") == self.digest
@@ -91,19 +92,18 @@ class Inventory:
 
     def remember_digests(self) -> None:
         if self._seen != self._cached:
-            write_json(self._cache_file, self._seen)
+            write_json(self._cache_file, self._seen, indent=None)
 
-    def _key(self, label: str, source: CellSource) -> str:
-        regions = steinbock_folder.regions_of(self.path(label))
-        return digest(
-            [
-                self.content(label),
-                regions and self.content(os.path.relpath(regions, self._study.root)),
-                source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True),
-                list(source.phenotypes),  # Their order is that of the columns.
-                source.samples and source.samples.image_columns,
-            ]
-        )
+    def _cell_tables(self, source: CellSource, labels: list[str]) -> Iterator[CellTable]:
+        settings = [
+            source.model_dump(exclude=_APPLIED_LATER, exclude_defaults=True),
+            list(source.phenotypes),  # Their order is that of the columns.
+            source.samples and source.samples.image_columns,
+        ]
+        for label in labels:
+            regions = steinbock_folder.regions_of(path := self.path(label))
+            contents = [self.content(label), regions and self.content(os.path.relpath(regions, self._study.root))]
+            yield CellTable(path, label, source, digest([*contents, *settings]))
 
     def content(self, label: str) -> str:
         """A digest of the file, which is read again only if it may have changed."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import pandas as pd
-import pyarrow.parquet as pq
 
 from expectations import suites
 from expectations.validation import Finding, Validator
 from warehouse.config.section import UserExpectation
 from warehouse.errors import StudyError, suggestion
-from warehouse.loading.tissue import ReadFile
+from warehouse.loading.bundles import Stored
+from warehouse.loading.inventory import CellTable
 from warehouse.readers.names import skeleton
 
 
@@ -32,11 +32,11 @@ def check_frame(
         raise StudyError(f"study.yml: the expectations of {suite} do not fit their columns' values: {error}") from None
 
 
-def check_cells(validator: Validator, file: ReadFile) -> list[Finding]:
+def check_cells(validator: Validator, table: CellTable, read: Stored) -> list[Finding]:
     """On the features and categories that were read, by their names or their headers."""
-    table, stored = file.table, {}
+    named = {name: each["stored_as"] for each in read.file["columns"] for name in (each["feature"], each["header"])}
+    stored = {}
     for each in table.source.expectations:
-        named = {name: column["stored_as"] for column in file.columns for name in (column["feature"], column["header"])}
         found = named.get(each.column) or {skeleton(name): key for name, key in named.items()}.get(
             skeleton(each.column)
         )
@@ -46,8 +46,7 @@ def check_cells(validator: Validator, file: ReadFile) -> list[Finding]:
                 f"{table.label}. {suggestion(each.column, named)}"
             )
         stored[each.column] = found
-    with pq.ParquetFile(file.parquet) as parquet:
-        cells = parquet.read(["source_row", *set(stored.values())]).to_pandas()
+    cells = read.cells(["source_row", *stored.values()]).to_pandas()
     frame = pd.DataFrame({name: cells[key] for name, key in stored.items()})
     frame = frame.assign(place=table.label, source_row=cells["source_row"])
     return check_frame(validator, table.label, frame, table.source.expectations) if len(frame) else []

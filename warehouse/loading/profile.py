@@ -1,4 +1,4 @@
-"""A summary of each image in a raw cell file, for the expectations."""
+"""A summary of each image in a bundle of raw cells, for the expectations."""
 
 import glob
 from pathlib import Path
@@ -6,30 +6,21 @@ from typing import Any
 
 import duckdb
 import numpy as np
-import pyarrow.parquet as pq
 from scipy.spatial import KDTree
 
 MAX_IMAGE_CELLS = 20_000_000
 MAX_NEIGHBOURS = 1_000
-MAX_LEVELS = 500
-_FEWEST_STREAMED = 100_000
 _LOT_CELLS = 2_000_000
 _PROBES = 101
 _FEWEST_FOR_SPACING = 50
 
 
-def profile_file(
-    connection: duckdb.DuckDBPyConnection, path: Path
-) -> tuple[dict[int, dict[str, Any]], dict[str, list[str]]]:
-    """Each image's profile by its key, with lengths in the file's own unit; and each category's levels."""
-    with pq.ParquetFile(path) as file:
-        # A small file is read once for all the queries. DuckDB would take brackets in a path for a pattern.
-        is_small = file.metadata.num_rows < _FEWEST_STREAMED
-        connection.register(
-            "cells",
-            file.read() if is_small else connection.read_parquet(glob.escape(str(path)), hive_partitioning=False),
-        )
-        measured = [name for name in file.schema_arrow.names if name.startswith(("f_", "c_"))]
+def profile_images(connection: duckdb.DuckDBPyConnection, path: Path) -> dict[int, dict[str, Any]]:
+    """Each image's profile by its key, with lengths in its file's own unit."""
+    # DuckDB would take brackets in a path for a pattern.
+    cells = connection.read_parquet(glob.escape(str(path)), hive_partitioning=False)
+    connection.register("cells", cells)
+    measured = [name for name in cells.columns if name.startswith(("f_", "c_"))]
     images = _counts(connection, measured)
 
     for keys in _in_lots(images):
@@ -41,15 +32,8 @@ def profile_file(
         points = np.split(np.column_stack([centres["x"], centres["y"]]), starts[1:])
         for key, image_points in zip(found, points, strict=True):
             images[key] |= _distances(image_points)
-
-    distinct = "select distinct {0} from cells where {0} is not null limit {1}"
-    levels = {
-        name: [level for (level,) in connection.execute(distinct.format(name, 10 * MAX_LEVELS)).fetchall()]
-        for name in measured
-        if name.startswith("c_")
-    }
     connection.unregister("cells")
-    return images, levels
+    return images
 
 
 def _in_lots(images: dict[int, dict[str, Any]]) -> list[list[int]]:

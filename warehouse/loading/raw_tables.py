@@ -80,7 +80,7 @@ def load(study: Study, inventory: Inventory) -> None:
     roster = Roster(config, clinical)
     found = tissue.load_tissue(study, inventory, roster)
     imported = patient_tables.load_patient_tables(config, inventory, roster)
-    findings = check_everything(config, clinical, found, imported)
+    findings = check_everything(config, inventory, clinical, found, imported)
     left_out = [
         frame.assign(unit="patient", patient_id=cohort.id_prefix + frame["patient_id"], excluded_from="everything")
         for cohort in config.clinical
@@ -102,7 +102,7 @@ def load(study: Study, inventory: Inventory) -> None:
     for name, frame in tables.items():
         with replacing(study.raw / f"{name}.parquet") as partial:
             pq.write_table(typed(frame, SCHEMAS[name]), partial)
-    tissue.prune(study, inventory)
+    found.bundles.keep_only({table.key for table in inventory.cell_tables})
     inventory.mark_loaded()
     pa.default_memory_pool().release_unused()
 

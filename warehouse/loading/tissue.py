@@ -1,96 +1,50 @@
 """Read new cell tables, and describe all of a study's images and measurements."""
 
 import logging
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import duckdb
 import pandas as pd
-import pyarrow.parquet as pq
 
 from warehouse.config.tissue import NucleusTables
 from warehouse.errors import StudyError, listing
-from warehouse.loading.images import describe_images, microns_per_unit
+from warehouse.loading.bundles import Bundles
+from warehouse.loading.images import describe_images
 from warehouse.loading.inventory import CellTable, Inventory
-from warehouse.loading.profile import MAX_LEVELS, profile_file
 from warehouse.loading.roster import Roster
-from warehouse.progress import progress
-from warehouse.readers.cells import POSITION_SCHEMA, read_cells
-from warehouse.storage import read_json, replacing, write_json
+from warehouse.readers.cells import MAX_LEVELS
+from warehouse.readers.names import status_form
 from warehouse.study import Study
 
 log = logging.getLogger("oncomart")
 
-_THREADS, _SMALL_BYTES = 3, 8_000_000
 _MEASUREMENT_COLUMNS = ["stored_as", "feature", "marker", "is_category", "position", "is_patient_level", "levels"]
-
-
-@dataclass(frozen=True)
-class ReadFile:
-    table: CellTable
-    parquet: Path
-    columns: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Tissue:
     images: pd.DataFrame
     measurements: pd.DataFrame
-    files: list[ReadFile]
+    bundles: Bundles
 
 
 def load_tissue(study: Study, inventory: Inventory, roster: Roster) -> Tissue:
     tables = inventory.cell_tables
-    folder = study.raw / "cells"
-    # A pattern that matches no file is an error in DuckDB, so there is always this one.
-    with replacing(folder / "none.parquet") as partial:
-        pq.write_table(POSITION_SCHEMA.empty_table(), partial)
-    unread = [table for table in tables if not (folder / f"{table.key}.json").exists()]
-    with (
-        duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(study.internal / "spill")}) as scratch,
-        ThreadPoolExecutor(_THREADS) as pool,
-    ):
-        # A large file uses every core by itself. Small ones mostly wait for the disk, or for one core.
-        small = {table.key: table for table in unread if table.path.stat().st_size < _SMALL_BYTES}
-        results = pool.map(lambda table: _read(study, table, scratch), small.values())
-        for _ in progress(small, "Reading small cell tables"):
-            next(results)
-        for table in progress([table for table in unread if table.key not in small], "Reading cell tables"):
-            _read(study, table, scratch)
+    bundles = Bundles(study)
+    unread = [table for table in tables if table.key not in bundles.stored]
+    bundles.add(unread)
     if study.config.cell_tables:
         own, new = (sum(not isinstance(table.source, NucleusTables) for table in each) for each in (tables, unread))
         log.info("Cell tables: %d read, %d unchanged.", new, own - new)
 
-    files = [read_json(folder / f"{table.key}.json") for table in tables]
+    files = [bundles.stored[table.key].file for table in tables]
     pairs = list(zip(tables, files, strict=True))
     for source in study.config.cells:
         _require_settings_met([(table, file) for table, file in pairs if table.source is source])
     images = describe_images(inventory, files, roster)
-    read = [ReadFile(table, folder / f"{table.key}.parquet", file["columns"]) for table, file in pairs]
     in_graphs = images["excluded_because"].isna() & (images["is_slide"] != bool(study.config.cell_tables))
-    return Tissue(images, _measurements(pairs, images[in_graphs]), read)
-
-
-def prune(study: Study, inventory: Inventory) -> None:
-    """Delete what was read from files that the study no longer has."""
-    wanted = {"none", *(table.key for table in inventory.cell_tables)}
-    for path in sorted((study.raw / "cells").iterdir()):
-        if path.stem not in wanted:
-            path.unlink()
-
-
-def _read(study: Study, table: CellTable, scratch: duckdb.DuckDBPyConnection) -> None:
-    target = study.raw / "cells" / f"{table.key}.parquet"
-    with replacing(target) as partial:
-        file = asdict(read_cells(table.path, table.label, table.source, table.key, partial))
-        microns_per_unit(table, file)
-    with scratch.cursor() as own:
-        profiles, file["levels"] = profile_file(own, target)
-    file["images"] = [image | profiles.get(image["raw_image_key"], {}) for image in file["images"]]
-    write_json(target.with_suffix(".json"), file)
+    return Tissue(images, _measurements(pairs, images[in_graphs]), bundles)
 
 
 def _require_settings_met(entry: Sequence[tuple[CellTable, dict[str, Any]]]) -> None:
@@ -151,7 +105,18 @@ def _levels(category: str, spellings: Sequence[str]) -> list[str]:
             f"The cell tables' column {category!r} has more than {MAX_LEVELS} different values, which is too "
             "many for a category. State `categories:` in study.yml without it."
         )
+    if respelt := next((level for key, level in sorted(levels.items()) if _is_respelt(key, levels)), None):
+        raise StudyError(
+            f"The cell tables' column {category!r} has both {listing([status_form(respelt), respelt])}, which would be "
+            "two classes. Write each class in one way in all the files."
+        )
     return [levels[key] for key in sorted(levels, key=lambda key: (key.zfill(20) if key.isdigit() else key, key))]
+
+
+def _is_respelt(level: str, levels: Collection[str]) -> bool:
+    """pandas writes the code 1 as 1.0 in a file that has a missing one."""
+    code = status_form(level)
+    return code.isdigit() and code != level and code in levels
 
 
 def _is_patient_level(column: str, constants: Sequence[dict[str, str | None]]) -> bool:

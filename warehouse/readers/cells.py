@@ -1,7 +1,9 @@
-"""One cell table, in any format, to one raw Parquet file."""
+"""One cell table, in any format, as batches of raw rows."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from warehouse.config.tissue import CellSource
 from warehouse.errors import StudyError, listing
@@ -23,6 +24,7 @@ from warehouse.readers.table import Rows, Table
 from warehouse.storage import digest
 
 MAX_IMAGES = 50_000
+MAX_LEVELS = 500
 POSITION_SCHEMA = pa.schema(
     {"raw_image_key": pa.int64(), "source_row": pa.int32()}
     | dict.fromkeys(["x_min", "x_max", "y_min", "y_max"], pa.float64())
@@ -37,46 +39,75 @@ class CellFile:
     in_microns: bool
     images: list[dict[str, Any]]
     columns: list[dict[str, Any]]
+    levels: dict[str, list[str]]
+    """The values of each category, as far as is needed to tell that there are too many."""
     unmet: dict[str, str]
     """The settings that nothing in this file matched, each with what the file has instead."""
 
 
-def read_cells(path: Path, label: str, source: CellSource, file_key: str, target: Path) -> CellFile:
+@contextmanager
+def read_cells(path: Path, label: str, source: CellSource, file_key: str) -> Iterator["CellReader"]:
     with open_cells(path, label, source) as table:
-        offered = offered_layout(table, source)
-        layout = chosen_layout(table, source, offered)
-        phenotypes = Phenotypes(source.phenotypes, offered, table)
-        stated = {table.column(name): condition for name, condition in source.include.items()}
-        conditions = {**layout.include, **stated}
+        yield CellReader(table, source, file_key)
+
+
+class CellReader:
+    def __init__(self, table: Table, source: CellSource, file_key: str) -> None:
+        self._table, self._source = table, source
+        self._offered = offered_layout(table, source)
+        self._layout = layout = chosen_layout(table, source, self._offered)
+        self._phenotypes = Phenotypes(source.phenotypes, self._offered, table)
+        self._stated = {table.column(name): condition for name, condition in source.include.items()}
+        self._images = _ImageIndex(file_key, {part: column for part, column in layout.image_columns.items() if column})
+        self._seen: dict[str, set[str]] = {
+            column: set() for column, each in self._stated.items() if each.values or each.excluded
+        }
         numeric = [*layout.features, *(Measurement(name, name) for name in source.phenotypes)]
-        columns = [_described(each, False) for each in numeric] + [_described(each, True) for each in layout.categories]
-        fields = [(each["stored_as"], pa.string() if each["is_category"] else pa.float64()) for each in columns]
-        schema = pa.schema([*POSITION_SCHEMA, *fields])
+        categories = [_described(each, True) for each in layout.categories]
+        self._columns = [_described(each, False) for each in numeric] + categories
+        self._levels: dict[str, set[str]] = {each["stored_as"]: set() for each in categories}
+        fields = [(each["stored_as"], pa.string() if each["is_category"] else pa.float64()) for each in self._columns]
+        self.schema = pa.schema([*POSITION_SCHEMA, *fields])
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        layout, phenotypes = self._layout, self._phenotypes
+        conditions = {**layout.include, **self._stated}
         number_columns = [*layout.x, *layout.y, *(measurement.column for measurement in layout.features)]
         class_columns = [measurement.column for measurement in layout.categories]
-        images = _ImageIndex(file_key, {part: column for part, column in layout.image_columns.items() if column})
-        seen: dict[str, set[str]] = {column: set() for column, each in stated.items() if each.values or each.excluded}
+        wanted = [*number_columns, *class_columns, *self._images.columns.values(), *conditions, *phenotypes.columns]
+        for batch in _without_totals(self._table, wanted):
+            for column, values in self._seen.items():
+                values.update(_distinct(batch.text(column)))
+            kept = np.ones(len(batch.row_numbers), dtype=bool)
+            for column, condition in conditions.items():
+                kept &= meets(batch, column, condition)
+            keys, rows = self._images.keys(batch, kept), batch.where(kept)
+            numbers = {column: rows.numbers(column) for column in dict.fromkeys(number_columns)}
+            calls, classes = phenotypes.values(rows), list(map(rows.text, class_columns))
+            for levels, text in zip(self._levels.values(), classes, strict=True):
+                levels.update(_distinct(text) if len(levels) < 10 * MAX_LEVELS else [])
+            arrays = [keys[kept], rows.row_numbers, *map(numbers.get, number_columns), *calls, *classes]
+            yield pa.record_batch(arrays, schema=self.schema)
 
-        encoded = [each["stored_as"] for each in columns if each["is_category"]]
-        wanted = [*number_columns, *class_columns, *images.columns.values(), *conditions, *phenotypes.columns]
-        with pq.ParquetWriter(target, schema, use_dictionary=encoded, write_statistics=["raw_image_key"]) as writer:
-            for batch in _without_totals(table, wanted):
-                for column, values in seen.items():
-                    values.update(batch.text(column).unique().drop_null().to_pylist())
-                kept = np.ones(len(batch.row_numbers), dtype=bool)
-                for column, condition in conditions.items():
-                    kept &= meets(batch, column, condition)
-                keys, rows = images.keys(batch, kept), batch.where(kept)
-                arrays = [keys[kept], rows.row_numbers, *map(rows.numbers, number_columns)]
-                arrays += [*phenotypes.values(rows), *map(rows.text, class_columns)]
-                writer.write_batch(pa.record_batch(arrays, schema=schema))
-
-        unmet = _unmet_markers(source, offered, phenotypes) | {
+    def summary(self) -> CellFile:
+        """Once all the batches have been taken."""
+        unmet = _unmet_markers(self._source, self._offered, self._phenotypes) | {
             f"include > {column}: no cell has the value {value!r}": listing(sorted(values), most=12)
-            for column, values in seen.items()
-            for value in absent_values(stated[column], values)
+            for column, values in self._seen.items()
+            for value in absent_values(self._stated[column], values)
         }
-        return CellFile(detect_format(table, source), layout.in_microns, images.found(label), columns, unmet)
+        return CellFile(
+            detect_format(self._table, self._source),
+            self._layout.in_microns,
+            self._images.found(self._table.label),
+            self._columns,
+            {category: sorted(levels) for category, levels in self._levels.items()},
+            unmet,
+        )
+
+
+def _distinct(text: pa.Array) -> list[str]:
+    return [value for value in text.unique().to_pylist() if value is not None]
 
 
 def _without_totals(table: Table, columns: list[str]) -> Iterator[Rows]:
@@ -85,6 +116,7 @@ def _without_totals(table: Table, columns: list[str]) -> Iterator[Rows]:
     return (batch.without_footer(key) for batch in table.batches([*columns, key]))
 
 
+@cache
 def stored_as(name: str, *, is_category: bool = False) -> str:
     """A safe column name, so that users' text is only ever a value in SQL until the final view."""
     return f"{'c' if is_category else 'f'}_{digest(compact(name))[:12]}"

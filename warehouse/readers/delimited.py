@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -33,6 +32,8 @@ class Delimited:
         if not data:
             raise StudyError(f"{label} is empty.")
         is_cut = bool(start.read(1))
+        # Arrow's time for a small file goes mostly on making room for a block. UTF-8 can take thrice the bytes.
+        self._block_bytes = BLOCK_BYTES if is_cut else min(BLOCK_BYTES, 4 * len(data))
         # A cut after a line feed leaves half of a UTF-16 character; a zero byte completes it.
         text, self._encoding = decode(data + b"\0" * (is_cut and len(data) % 2), encoding)
         if "\0" in text[:1000]:
@@ -57,7 +58,7 @@ class Delimited:
         notes: list[arrow_csv.InvalidRow] = []
 
         def on_ragged(row: arrow_csv.InvalidRow) -> str:
-            if row.actual_columns < row.expected_columns and is_note(row.text):
+            if row.actual_columns < row.expected_columns and is_note(row.text, self._delimiter):
                 notes.append(row)
             elif row.text.strip(self._delimiter + ' \t"\x1a'):
                 ragged.append(row)
@@ -69,7 +70,7 @@ class Delimited:
         try:
             for batch in self._open(positions, on_ragged) if self.head else []:
                 numbers = np.arange(done + 1, done + 1 + len(batch) + len(blank))
-                numbers = numbers[~np.isin(numbers, blank)][: len(batch)]
+                numbers = numbers[~np.isin(numbers, blank)][: len(batch)] if blank else numbers
                 done = numbers.max(initial=done)
                 if notes:
                     last_filled = numbers[batch[0].is_valid().to_numpy(zero_copy_only=False)].max(initial=last_filled)
@@ -87,7 +88,7 @@ class Delimited:
             self._path,
             arrow_csv.ReadOptions(
                 use_threads=False,  # Arrow knows a bad row's number only then.
-                block_size=BLOCK_BYTES,
+                block_size=self._block_bytes,
                 skip_rows=self._lines_above,
                 column_names=[str(position) for position in range(len(self.header))],
                 encoding=self._encoding,
@@ -125,8 +126,8 @@ class Delimited:
 
 def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int]:
     """How many rows share the commonest number of values under this delimiter, and that number."""
-    rows = csv.reader(lines, delimiter=delimiter)
-    widths = Counter(len(row) for row in rows if len(row) > 1 and not re.match("#", row[0]))
+    rows = csv.reader(lines if delimiter in "".join(lines) else [], delimiter=delimiter)
+    widths = Counter(len(row) for row in rows if len(row) > 1 and not row[0].startswith("#"))
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 

@@ -25,7 +25,7 @@ def open_table(path: Path, label: str, options: TableFile, expected: Sequence[st
         elif path.suffix.lower() in h5ad.SUFFIXES:
             source = h5ad.H5ad(path, label)
         elif path.suffix.lower() in spreadsheet.SUFFIXES:
-            source = spreadsheet.Spreadsheet(path, label, options.sheet, expected)
+            source = spreadsheet.Spreadsheet(path, label, options, expected)
         else:
             source = Delimited(path, label, options.encoding, expected)
         yield Table(label, source, options.decimal)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
@@ -11,8 +10,8 @@ from warehouse.config.tables import FeatureSource
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.readers.cell_types import CELL_WORD, LM22, cell_key, method_name, split_method
 from warehouse.readers.files import open_table
-from warehouse.readers.gene_matrix import ROW_NAMES, is_text, read_block, with_row_names
-from warehouse.readers.names import fold, skeleton
+from warehouse.readers.gene_matrix import ROW_NAMES, read_block, with_row_names
+from warehouse.readers.names import fold, matches_pattern, skeleton
 from warehouse.readers.patient_values import PatientValues, read_values, why_not_by_name, why_unused
 from warehouse.readers.table import Table
 
@@ -39,7 +38,7 @@ def read_fractions(
         others = [column for column in table.columns if column not in (key, ROW_NAMES)]
         if is_transposed:
             whole = _read_transposed(
-                table, key, [each for each in others if is_patient(each) or not is_text(table, each)]
+                table, key, [each for each in others if is_patient(each) or table.is_numeric(each)]
             )
             others = list(whole.values)
         names, unused = _of_one_method(others, source)
@@ -88,7 +87,7 @@ def _layout(table: Table, source: FeatureSource, is_patient: Callable[[str], boo
     stated = source.patient and table.find(source.patient)
     if stated and any(map(is_patient, table.sample(stated))):
         return stated, False
-    texts = [column for column in table.columns if is_text(table, column)]
+    texts = [column for column in table.columns if not table.is_numeric(column)]
     named = max(texts, key=lambda column: sum(map(is_patient, table.sample(column))), default=first)
     typed = max(texts, key=lambda column: _cell_share(table.sample(column)), default=first)
     across, down = sum(map(is_patient, others)), sum(map(is_patient, table.sample(named)))
@@ -101,7 +100,7 @@ def _layout(table: Table, source: FeatureSource, is_patient: Callable[[str], boo
     # R and pandas write row numbers before the IDs, and patients may be numbered too.
     numbers = table.sample(first)
     if first == ROW_NAMES and any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1)):
-        if others and is_text(table, others[0]):
+        if others and not table.is_numeric(others[0]):
             return others[0], False
         if others and all(map(str.isdigit, table.sample(others[0]))):
             raise StudyError(
@@ -171,5 +170,5 @@ def _requested(names: dict[str, str], source: FeatureSource) -> list[str]:
 
 def _matches(name: str, request: str) -> bool:
     if "*" in request or "?" in request:
-        return fnmatchcase(fold(name), fold(request).replace("[", "[[]"))
+        return matches_pattern(name, request)
     return cell_key(name) == cell_key(request)

@@ -10,7 +10,6 @@ import pandas as pd
 from warehouse.errors import StudyError, listing
 from warehouse.readers.gene_names import gene_key, symbols
 from warehouse.readers.names import words
-from warehouse.readers.numbers import count_numbers
 from warehouse.readers.table import Rows, Table
 
 ROW_NAMES = "(row names)"
@@ -69,7 +68,7 @@ def level_columns(table: Table, genes: str) -> list[str]:
     return [
         name
         for name in table.columns
-        if name != genes and not (is_text(table, name) if re.search(r"\d", name) else _describes_genes(table, name))
+        if name != genes and (table.is_numeric(name) if re.search(r"\d", name) else not _describes_genes(table, name))
     ]
 
 
@@ -106,12 +105,4 @@ def _genes_across(table: Table, first: str, genes: list[str]) -> GeneMatrix:
 
 
 def _describes_genes(table: Table, column: str) -> bool:
-    return is_text(table, column) or bool(_ABOUT_A_GENE.search(" ".join(words(column))))
-
-
-def is_text(table: Table, column: str) -> bool:
-    values = table.sample(column)
-    if all(value.replace(".", "", 1).isdigit() for value in values):  # Far quicker, and usually so.
-        return False
-    numbers, others = count_numbers(values)
-    return others > numbers
+    return not table.is_numeric(column) or bool(_ABOUT_A_GENE.search(" ".join(words(column))))

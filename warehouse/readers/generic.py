@@ -38,15 +38,18 @@ def measurements(table: Table, columns: Sequence[str] | None = None) -> tuple[li
     features, categories = [], []
     for column in table.columns if columns is None else columns:
         header = " ".join(words(column))
-        sample = table.sample(column)
-        numbers, others = count_numbers(sample)
-        is_measured = not others and (
-            _NOT_A_CLASS.search(header)
-            or len(set(sample)) > _MOST_CLASS_CODES
-            or any(re.search(r"[.,]\d*[1-9]", value) for value in sample)
-        )
-        if _CLASS.search(header) and not is_measured:
+        if _CLASS.search(header) and not _is_measured(header, table.sample(column)):
             categories.append(Measurement(column, column))
-        elif not _BOOKKEEPING.search(header) and numbers >= others:
+        elif not _BOOKKEEPING.search(header) and table.is_numeric(column):
             features.append(Measurement(column, column))
     return features, categories
+
+
+def _is_measured(header: str, sample: Sequence[str]) -> bool:
+    """Whether a column that is named like a class has numbers that are not codes."""
+    looks_measured = (
+        _NOT_A_CLASS.search(header)
+        or len(set(sample)) > _MOST_CLASS_CODES
+        or any(re.search(r"[.,]\d*[1-9]", value) for value in set(sample))
+    )
+    return bool(looks_measured) and not count_numbers(sample)[1]

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from warehouse.config.section import Condition
-from warehouse.readers.names import fold
+from warehouse.readers.names import matches_pattern
 from warehouse.readers.table import Table
 
 
@@ -39,13 +38,11 @@ def select(table: Table, offered: Sequence[Measurement], wanted: Sequence[str]) 
     """The measurements that `wanted` asks for by name, marker or pattern, or any column by its header."""
     chosen: list[Measurement] = []
     for request in wanted:
-        # Only * and ? are special: brackets are common in headers.
-        pattern = fold(request).replace("[", "[[]")
         matches = [
             measurement
             for measurement in offered
             for name in (measurement.column, measurement.name, measurement.marker)
-            if name and fnmatchcase(fold(name), pattern)
+            if name and matches_pattern(name, request)
         ]
         if not matches:
             column = table.column(request)

@@ -9,6 +9,7 @@ import pandas as pd
 from warehouse.config.genes import MutationSource
 from warehouse.config.section import TableFile
 from warehouse.errors import StudyError, listing
+from warehouse.readers.conditions import is_among
 from warehouse.readers.files import open_table
 from warehouse.readers.gene_matrix import SYMBOL_HEADERS, read_gene_matrix
 from warehouse.readers.gene_names import symbol
@@ -27,6 +28,7 @@ _SILENT = [
     "Targeted_Region", "De_novo_Start_InFrame", "De_novo_Start_OutOfFrame", "Start_Codon_SNP", "Start_Codon_Ins",
     "Start_Codon_Del", "Stop_Codon_Ins", "Stop_Codon_Del",
 ]  # fmt: skip
+_NOT_SOMATIC = ["Germline", "LOH", "Wildtype"]
 _IS_NON_SILENT = {skeleton(name): name in _NON_SILENT for name in _NON_SILENT + _SILENT}
 
 
@@ -90,7 +92,7 @@ def _listed(table: Table, sample: str, gene: str) -> pd.DataFrame:
     if kind:
         counts[counts] = _is_non_silent(rows.where(counts), kind)
     if status:
-        counts &= rows.text(status).to_pandas().fillna("").str.lower().ne("germline").to_numpy()
+        counts &= ~is_among(rows.text(status), _NOT_SOMATIC)
     return with_sequenced(calls[counts].assign(is_mutated=True), list(calls["sample"].unique()))
 
 

@@ -7,8 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _UNKNOWN = pa.array(["unknown", "unk", "none", "missing", "?", "nd", "not available", "not collected"])
-_AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+# For each mark, the numbers in which it can only be a decimal one.
+_SHOWING = {
+    mark: rf"^ *[+-]?(?:\d*[{mark}](?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|\d+[{other}]\d{{3}})[{mark}]\d+) *%? *$"
+    for mark, other in (".,", ",.")
+}
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
+_PLAIN = re.compile(_NUMBER, re.ASCII | re.IGNORECASE)
 
 
 class NotANumber(ValueError):
@@ -22,15 +28,18 @@ def decimal_mark(rows: Sequence[Sequence[str]], usual: str | None) -> str | None
     cells = "\n".join(map("\n".join, rows))
     if "," not in cells and usual == ".":
         return "."
-    shown = r"^ *[+-]?(?:\d*[{0}](?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|\d+[{1}]\d{{3}})[{0}]\d+) *%? *$"
-    dots, commas = (len(re.findall(shown.format(*marks), cells, re.MULTILINE)) for marks in (".,", ",."))
+    dots, commas = (len(re.findall(pattern, cells, re.MULTILINE)) for pattern in _SHOWING.values())
     if dots + commas == 0:
         return None if re.search(r"^ *[+-]?\d+,\d{3} *$", cells, re.MULTILINE) else usual
     return "." if dots > 9 * commas else "," if commas > 9 * dots else None
 
 
-def parse_plain(values: pa.Array) -> pa.Array | None:
-    """The quick path: finite numbers as a programming language writes them. None if there are others."""
+def parse_plain(values: pa.Array, decimal: str) -> pa.Array | None:
+    """The quick path: finite numbers with no thousands separators or words among them. None if there are others."""
+    if decimal == ",":
+        if pc.match_substring(values, ".").true_count:
+            return None
+        values = pc.replace_substring(values, ",", ".")
     try:
         parsed = values.cast(pa.float64(), safe=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -40,12 +49,18 @@ def parse_plain(values: pa.Array) -> pa.Array | None:
 
 def parse(text: pa.Array, decimal: str | None) -> pa.Array:
     """Doubles from tidy text. `decimal` decides only values such as 1,234, which read either way."""
-    plain = _normalise(text, decimal)
+    plain, bare = _normalise(text, decimal), pc.utf8_rtrim(text, "% ")
     if decimal is None:
         _refuse(
-            pc.match_substring_regex(pc.utf8_rtrim(text, "% "), _AMBIGUOUS),
+            pc.match_substring_regex(bare, AMBIGUOUS),
             "could have a decimal mark or a thousands separator. "
             "State `decimal: ','` or `decimal: '.'` for this file in study.yml.",
+        )
+    elif pc.match_substring_regex(text, _SHOWING[other := "," if decimal == "." else "."]).true_count:
+        _refuse(
+            pc.and_(pc.match_substring_regex(bare, AMBIGUOUS), pc.match_substring(text, other)),
+            f"can be read in two ways: its column has {other!r} as a decimal mark, and the rest of the file "
+            f"{decimal!r}. Write all the file's numbers in one way.",
         )
     _refuse(pc.invert(pc.match_substring_regex(plain, _NUMBER)), "is not a number. Correct it or empty it.")
     parsed = plain.cast(pa.float64())
@@ -53,8 +68,15 @@ def parse(text: pa.Array, decimal: str | None) -> pa.Array:
     return parsed
 
 
+def are_plain(text: Sequence[str]) -> bool:
+    """Whether all are numbers that need no tidying. For a few values this is far quicker than a call to Arrow."""
+    return all(map(_PLAIN.fullmatch, text))
+
+
 def count_numbers(text: Sequence[str]) -> tuple[int, int]:
     """How many of these tidy values are numbers, and how many are other text."""
+    if are_plain(text):
+        return len(text), 0
     is_number = pc.match_substring_regex(_normalise(pa.array(text, pa.string()), "."), _NUMBER).drop_null()
     return is_number.true_count, is_number.false_count
 
@@ -67,7 +89,7 @@ def _normalise(text: pa.Array, decimal: str | None) -> pa.Array:
     for separator, mark in ((",", "."), (".", ","), (" '\u202f", ".,")):
         grouped = pc.match_substring_regex(text, rf"^[+-]?[1-9]\d{{0,2}}([{separator}]\d{{3}})+([{mark}]\d*)?$")
         if separator == decimal:
-            grouped = pc.and_not(grouped, pc.match_substring_regex(text, _AMBIGUOUS))
+            grouped = pc.and_not(grouped, pc.match_substring_regex(text, AMBIGUOUS))
         if grouped.true_count:
             text = pc.if_else(grouped, pc.replace_substring_regex(text, f"[{separator}]", ""), text)
     return pc.replace_substring(text, ",", ".")

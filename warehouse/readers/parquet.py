@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from warehouse.readers.table import HEAD_ROWS
@@ -40,6 +41,8 @@ class Parquet:
 
 
 def plain(column: pa.Array) -> pa.Array:
-    """Numbers as they are, and anything else as ordinary text."""
-    is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    return column if is_numeric else column.cast(pa.string())
+    """Numbers as they are, with null for NaN, and anything else as ordinary text."""
+    if pa.types.is_floating(column.type):
+        is_missing = column.is_null(nan_is_null=True)
+        return pc.if_else(is_missing, None, column) if is_missing.true_count else column
+    return column if pa.types.is_integer(column.type) else column.cast(pa.string())

@@ -12,7 +12,6 @@ from warehouse.errors import StudyError
 from warehouse.readers.files import open_table
 from warehouse.readers.layout import Measurement, select
 from warehouse.readers.names import skeleton, words
-from warehouse.readers.numbers import count_numbers
 from warehouse.readers.table import Table
 
 _OUTCOME = re.compile(
@@ -62,8 +61,7 @@ def read_scores(path: Path, source: ScoreSource) -> PatientValues:
 def why_unused(table: Table, column: str, clinical: Collection[str]) -> str | None:
     if reason := why_not_by_name(column, clinical):
         return reason
-    numbers, others = count_numbers(table.sample(column))
-    return "is not numeric" if others > numbers else None
+    return None if table.is_numeric(column) else "is not numeric"
 
 
 def why_not_by_name(column: str, clinical: Collection[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -7,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
+from warehouse.config.section import TableFile
 from warehouse.errors import StudyError, listing, suggestion
 from warehouse.readers.margins import find_header
 from warehouse.readers.names import fold, skeleton
+from warehouse.readers.numbers import AMBIGUOUS, decimal_mark
 from warehouse.readers.table import HEAD_ROWS
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -18,7 +21,8 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 class Spreadsheet:
     usual_decimal: str | None = "."
 
-    def __init__(self, path: Path, label: str, sheet: str | None, expected: Sequence[str]) -> None:
+    def __init__(self, path: Path, label: str, options: TableFile, expected: Sequence[str]) -> None:
+        sheet = options.sheet
         try:
             with CalamineWorkbook.from_path(path) as workbook:
                 names = [name for name in workbook.sheet_names if not sheet or fold(name) == fold(sheet)]
@@ -44,11 +48,19 @@ class Spreadsheet:
             raise StudyError(f"{label}: the sheets {listing(matching)} all fit. State the `sheet:` in study.yml.")
         chosen = matching[0] if matching else max(tables, key=lambda name: len(tables[name][1]))
         self.header, self._rows, self._rows_above = tables[chosen]
+        if (options.decimal or decimal_mark(self._rows[:HEAD_ROWS], self.usual_decimal)) == ",":
+            self._rows = [list(map(_with_comma, row)) for row in sheets[chosen][self._rows_above :]]
         self.head = self._rows[:HEAD_ROWS]
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
         columns = [pa.array([row[position] for row in self._rows], pa.string()) for position in positions]
         yield np.arange(len(self._rows)) + self._rows_above + 1, columns
+
+
+def _with_comma(cell: object) -> str:
+    """Where numbers typed as text have decimal commas, a true 1.234 must not pass for a thousand and more."""
+    text = _as_text(cell)
+    return text.replace(".", ",") if isinstance(cell, float) and re.match(AMBIGUOUS, text) else text
 
 
 def _as_text(cell: object) -> str:

@@ -11,5 +11,7 @@ def is_steinbock(folder: Path) -> bool:
 
 def regions_of(intensities: Path) -> Path | None:
     """The file with the positions of the cells in this one, if there is one."""
+    if intensities.parent.name != "intensities":
+        return None
     regions = intensities.parent.parent / "regionprops" / intensities.name
-    return regions if intensities.parent.name == "intensities" and regions.is_file() else None
+    return regions if regions.is_file() else None

@@ -88,9 +88,19 @@ class Table:
 
     def sample(self, column: str) -> list[str]:
         """The values, other than missing ones, in a column's first rows."""
+        values = self._head_of(column)
+        return values if numbers.are_plain(values) else tidy_text(pa.array(values, pa.string())).drop_null().to_pylist()
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether at least half of the values in a column's first rows are numbers."""
+        if numbers.are_plain(self._head_of(column)):
+            return True
+        numeric, others = numbers.count_numbers(self.sample(column))
+        return numeric >= others
+
+    def _head_of(self, column: str) -> list[str]:
         position = self._positions[column]
-        values = pa.array([row[position] for row in self.source.head if position < len(row)], pa.string())
-        return tidy_text(values).drop_null().to_pylist()
+        return [row[position] for row in self.source.head if position < len(row)]
 
     def batches(self, columns: Sequence[str]) -> Iterator["Rows"]:
         """The rows that have a value in any of `columns`."""
@@ -149,10 +159,10 @@ class Rows:
     def numbers(self, column: str) -> pa.Array:
         """A column as doubles, null where the value is missing."""
         values = self.arrays[column]
+        decimal = self.table.decimal if pa.types.is_string(values.type) else "."
         try:
-            is_plain = not pa.types.is_string(values.type) or self.table.decimal == "."
-            parsed = numbers.parse_plain(values) if is_plain else None
-            return numbers.parse(self.text(column), self.table.decimal) if parsed is None else parsed
+            parsed = numbers.parse_plain(values, decimal) if decimal else None
+            return numbers.parse(self.text(column), decimal) if parsed is None else parsed
         except numbers.NotANumber as problem:
             value = values[problem.index].as_py()
             raise StudyError(f"{self.place(problem.index, column)}: {value!r} {problem}") from None

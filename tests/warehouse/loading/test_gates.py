@@ -151,6 +151,5 @@ def test_a_time_that_only_the_dead_have_is_refused(tmp_path):
 def test_a_large_file_is_profiled_in_lots_as_a_small_one_is(tmp_path, monkeypatch):
     folders = [write_study(tmp_path / name, source={"image": "cell_type"}, cells=300) for name in ("a", "b [1] x=1 *")]
     small = load_raw(folders[0])["images"]
-    monkeypatch.setattr("warehouse.loading.profile._FEWEST_STREAMED", 1)
     monkeypatch.setattr("warehouse.loading.profile._LOT_CELLS", 100)
     pd.testing.assert_frame_equal(load_raw(folders[1])["images"], small)

@@ -13,6 +13,8 @@ TP53\tNonsense_Mutation\tP1\tSomatic
 tp53\tFrame_Shift_Del\tp2\tSomatic
 TP53\tSilent\tP3\tSomatic
 TP53\tMissense_Mutation\tP4\tGermline
+TP53\tMissense_Mutation\tP4\tWildtype
+TP53\tMissense_Mutation\tP3\tLOH
 KRAS\tMissense_Mutation\tP4\tSomatic
 KRAS\tMissense_Mutation\tX9\tSomatic
 """

@@ -155,3 +155,25 @@ def test_day_and_month_are_never_swapped_on_a_guess(read):
 def test_a_partial_or_contrary_date_is_refused(read, second):
     with pytest.raises(StudyError, match="row 3, column 'd'"):
         read_dates(read(f"id,d\na,31/12/2019\nb,{second}\n", ["d"]), ["d"], None)
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_true_numbers_are_not_taken_for_thousands_beside_decimal_commas(read, tmp_path, decimal):
+    frame = pd.DataFrame({"id": ["a", "b"], "typed": ["0,5", "1,25"], "true": [12.345, None]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False, engine="xlsxwriter")
+    frame.assign(true=[12.345, float("nan")]).to_parquet(tmp_path / "t.parquet")
+    for name in ("t.xlsx", "t.parquet"):
+        rows = read(None, ["id", "typed", "true"], name, decimal=decimal)
+        assert [rows.numbers(column).to_pylist() for column in ("typed", "true")] == [[0.5, 1.25], [12.345, None]]
+
+
+def test_a_column_with_another_decimal_mark_than_its_file_is_not_multiplied_by_a_thousand(read):
+    rows = read("id;a;b;c;d\np;0,5;0.5;1.234;0.5\nq;1,234;2.25;7;1.234\n", list("abcd"), decimal=",")
+    assert [rows.numbers(column).to_pylist() for column in "abc"] == [[0.5, 1.234], [0.5, 2.25], [1234, 7]]
+    with pytest.raises(StudyError, match=r"row 3, column 'd': '1\.234' can be read in two ways"):
+        rows.numbers("d")
+
+
+def test_a_last_row_that_was_cut_short_is_not_a_remark(read):
+    with pytest.raises(StudyError, match="row 3 has 2 values"):
+        read("image\tx\ty\nTMA 1 core 2\t1\t2\nTMA 1 core 2\t3.5", ["image", "x", "y"])
