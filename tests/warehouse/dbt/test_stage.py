@@ -87,6 +87,20 @@ def test_groups_derived_from_t_n_and_m(site, edition, expected):
     assert dict(zip(expected, found["stage_group"], strict=True)) == expected
 
 
+def test_t_n_and_m_take_nothing_from_what_stands_beside_them():
+    expected = {
+        "pT1 cN0 cM0": ["1", "0", "0"],
+        "pT1c, pN1 cM1c": ["1c", "1", "1c"],
+        "1 (T2N0M0)": ["2", "0", "0"],
+        "3A (pT4aN2M0)": ["4a", "2", "0"],
+        "T2(m)N0(i+)M0": ["2", "0", "0"],
+        "T3/T4 N1 M0": [None, "1", "0"],
+        "T2 N1-N3 M0": ["2", None, "0"],
+    }
+    assert patients(group_text=list(expected))[["t", "n", "m"]].to_numpy().tolist() == list(expected.values())
+    assert patients(t_text=["T1-T2", "pT3 or pT4", "T3"])["t"].tolist() == [None, None, "3"]
+
+
 def test_a_reported_group_that_disagrees_is_kept_and_flagged():
     found = patients(
         group_text=["IIIA", "III", "II", "IIIB"], t_text="4a", n_text="2", m_text="0", site="stomach", edition="8"

@@ -207,3 +207,9 @@ def test_real_barcodes(tmp_path, public_data, clinical, features, patients):
     table = {"name": "f", "path": str(public_data / "omics" / features[0]), "patient": features[1]}
     raw = load_raw(write_study(tmp_path, cells=0, cohort=cohort, features=table))
     assert len(pd.Index(raw["patients"]["patient_id"]).intersection(raw["patient_values"]["patient_id"])) == patients
+
+
+def test_a_coded_level_is_one_level_with_or_without_its_decimal_zero(tmp_path):
+    table = "id,months,status,grade\na,1,dead,1\nb,2,alive,2\nc,3,dead,2.0\nd,4,dead,1.0\n"
+    found = built(load(tmp_path, table, covariates=[{"column": "grade", "reference": 2}]), "covariates")
+    assert found.sort_values("patient_id")["level_order"].tolist() == [2, 1, 1, 2]

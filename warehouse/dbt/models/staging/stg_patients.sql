@@ -1,5 +1,16 @@
 -- depends_on: {{ ref('settings') }}
-with letters as (
+with typed as (
+    select
+        *,
+        -- Once spaces are gone, the c of "pT1 cN0" would make T1c.
+        list_transform(
+            [group_text, t_text, n_text, m_text],
+            lambda text: regexp_replace(text, '(?i)[\s,;_-]+[yr]?[cp]([nm][0-3x])', ' \1', 'g')
+        ) as texts
+    from {{ source('raw', 'patients') }}
+),
+
+letters as (
     select
         patient_id,
         if(is_locked, cohort || ' (locked test)', cohort) as cohort,
@@ -10,11 +21,11 @@ with letters as (
         site,
         edition,
         nullif(concat_ws(' ', group_text, t_text, n_text, m_text), '') as stage_as_typed,
-        {{ stage_letters('group_text') }} as group_letters,
-        {{ stage_letters('t_text') }} as t_letters,
-        {{ stage_letters('n_text') }} as n_letters,
-        {{ stage_letters('m_text') }} as m_letters
-    from {{ source('raw', 'patients') }}
+        {{ stage_letters('texts[1]') }} as group_letters,
+        {{ stage_letters('texts[2]') }} as t_letters,
+        {{ stage_letters('texts[3]') }} as n_letters,
+        {{ stage_letters('texts[4]') }} as m_letters
+    from typed
 ),
 
 parts as (
@@ -25,12 +36,22 @@ parts as (
             '^(?:AJCC)?(?:[YR]?[CP])?(?:TNM)?(?:STAGE)?(IV|I{1,3}|[0-4])([A-D][1-3]?|IS)?(?:NOS|\(.*\)|期)?$',
             ['major', 'minor']
         ) as group_parts,
-        -- A whole "pT4aN2M0" may stand in any of the columns.
-        list_filter(
+        -- A whole "pT4aN2M0" may stand in any of the columns, even after its group, as in "3A (T4aN2M0)".
+        regexp_replace(list_filter(
             [group_letters, t_letters, n_letters, m_letters],
             lambda letters: regexp_matches(letters, 'T(IS|[0-4X]).*N[0-3X]')
-        )[1] as whole
+        )[1], '^(?:[^(]*\(|[0-4][A-D]?[1-3]?[,;]?)([YRCP]*T(?:IS|[0-4X]))', '\1') as whole
     from letters
+),
+
+-- Of a range such as T3/T4, neither end is known.
+categories as (
+    select
+        *,
+        regexp_replace(coalesce(t_letters, whole), '.*T[0-4].*T[0-4].*', '') as t_category,
+        regexp_replace(coalesce(n_letters, whole), '.*N[0-3].*N[0-3].*', '') as n_category,
+        regexp_replace(coalesce(m_letters, whole), '.*M[01].*M[01].*', '') as m_category
+    from parts
 )
 
 select
@@ -53,7 +74,7 @@ select
         ''
     ) as reported_group,
     nullif(lower(regexp_extract(coalesce(whole, t_letters), '^(Y?[CPR]|Y)T', 1)), '') as stage_prefix,
-    {{ tnm_category('T', 'coalesce(t_letters, whole)') }} as t,
-    {{ tnm_category('N', 'coalesce(n_letters, whole)') }} as n,
-    {{ tnm_category('M', 'coalesce(m_letters, whole)') }} as m
-from parts
+    {{ tnm_category('T', 't_category') }} as t,
+    {{ tnm_category('N', 'n_category') }} as n,
+    {{ tnm_category('M', 'm_category') }} as m
+from categories

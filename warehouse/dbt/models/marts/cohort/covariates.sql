@@ -4,11 +4,11 @@ with levels as (
         patient_id,
         covariate,
         value_number,
-        -- Cohorts may differ in letter case, and in whether they state the order.
+        -- Cohorts may differ in letter case, in writing 1 or 1.0, and in whether they state the order.
         max(value_text) over level as level_text,
         min(level_rank) over level as stated_rank
     from {{ source('raw', 'covariates') }}
-    window level as (partition by covariate, lower(value_text))
+    window level as (partition by covariate, regexp_replace(lower(value_text), '^(\d+)[.,]0+$', '\1'))
 )
 
 select
