@@ -120,6 +120,9 @@ def _with_statuses(guess: EndpointGuess, values: dict[str, Counter[str]]) -> End
     is_reversed = _REVERSED.search(guess.event.lower())
     if any(form.isdigit() and (is_reversed or int(form) > 1) for form in forms):
         return guess
+    # Under "Disease free", yes means that there was no event.
+    if "free" in words(guess.event) and "event" not in words(guess.event) and forms.keys() & {"yes", "y", "true"}:
+        return guess
     for form, value in sorted(forms.items()):
         if _UNKNOWN_WORDS.match(form):
             guess.unknown_values.append(value)

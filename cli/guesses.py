@@ -1,7 +1,9 @@
 """What the columns of someone's tables probably are. `init` writes these down for them to check."""
 
 import re
+from collections.abc import Iterable
 
+from warehouse.loading.roster import participant
 from warehouse.readers.names import fold, words
 from warehouse.readers.table import Table
 
@@ -53,6 +55,10 @@ def column_of_patients(table: Table, patients: set[str]) -> str | None:
         if values and values <= patients and not any(re.fullmatch(r"[\d.]{1,4}", value) for value in values):
             return column
     return None
+
+
+def names_a_patient(names: Iterable[str], patients: set[str]) -> bool:
+    return any((participant(name) or fold(name)) in patients for name in names)
 
 
 def image_column(table: Table, patient: str | None) -> str | None:

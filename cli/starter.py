@@ -124,7 +124,7 @@ def _narrowed(pattern: str, labels: Sequence[str]) -> str:
 
 
 def _describe_cells(draft: Draft, table: Table, path: str, labels: Sequence[str], patients: set[str]) -> None:
-    is_named = any((participant(name) or fold(name)) in patients for label in labels for name in file_names(label))
+    is_named = guesses.names_a_patient((name for label in labels for name in file_names(label)), patients)
     patient = guesses.patient_column(table, is_clinical=False)
     stated = {"patient": patient or (None if is_named else guesses.column_of_patients(table, patients))}
     kind = detect_format(table, CellSource(path=path))

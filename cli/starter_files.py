@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cli.draft import Draft
+from cli.guesses import names_a_patient
 from warehouse.config.scans import ScanSource
 from warehouse.errors import StudyError, listing
 from warehouse.extras import require_extra
-from warehouse.loading.inventory import match_files
-from warehouse.loading.roster import participant
+from warehouse.loading.patterns import match_files
 from warehouse.loading.scan_files import find_scans
 from warehouse.loading.slides import slide_labels
 from warehouse.readers.cores import file_names
-from warehouse.readers.names import fold
 
 _MOST_OPENED = 20
 _NEEDS = {"regions": "slides", "gene_sets": "expression", "signature": "expression", "masks": "scans", "lung": "scans"}
@@ -98,7 +97,7 @@ def _describe_scans(draft: Draft, files: MoreFiles, patients: set[str]) -> None:
     source = ScanSource.model_construct(path=str(files.scans), masks=files.masks)
     matches = {each: match_files(Path.cwd(), each, set(), is_deep=True) for each in (source.path, source.masks) if each}
     names = [name for scan in find_scans(source, matches, Path.cwd()) for name in scan.names]
-    if not any((participant(name) or fold(name)) in patients for name in names):
+    if not names_a_patient(names, patients):
         draft.add("    samples", None, "a table of image and patient, as the scans are not named after patients")
 
 
@@ -117,5 +116,5 @@ def _describe_slides(draft: Draft, labels: list[str], patients: set[str]) -> Non
             draft.to_state.append(f"what to do with {label}: {error}")
     if unsized:
         draft.add("    microns_per_pixel", None, f"the pixel size, which {listing(unsized, 2)} does not record")
-    if not any((participant(name) or fold(name)) in patients for label in labels for name in file_names(label)):
+    if not names_a_patient((name for label in labels for name in file_names(label)), patients):
         draft.add("    samples", None, "a table of image and patient, as the slides are not named after patients")

@@ -148,3 +148,11 @@ def test_real_tables_with_negative_times_or_no_outcome_are_refused(tmp_path, pub
     start_study(tmp_path, next((public_data / "omics").glob(name)), None)
     with pytest.raises(StudyError, match=message):
         load_raw(tmp_path)
+
+
+def test_yes_under_disease_free_is_not_guessed_to_be_the_event(tmp_path):
+    frame = clinical_frame().assign(**{"DFS months": 7.5, "Disease free": ["yes", "no"] * 3})
+    frame.to_csv(tmp_path / "c.csv", index=False)
+    start_study(tmp_path, tmp_path / "c.csv", None)
+    assert "#   event: Disease free" in (tmp_path / "study.yml").read_text()
+    assert Study(tmp_path).config.endpoints == ["os"]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from warehouse.config.section import AnyCase, Many, Positive, Section
 
@@ -44,18 +44,14 @@ class Evaluation(Section):
     treatment_stages: Many[Many[Literal["0", "I", "II", "III", "IV"]]] = [["II", "III"]]
 
 
-class ModelRequest(BaseModel):
+class ModelRequest(Section):
     """A plugin's name, and its settings as further keys. `as` stores the run under another name."""
 
     model_config = ConfigDict(extra="allow")
+    bare_key = "name"
 
     name: str
     alias: Annotated[str | None, Field(alias="as")] = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
 
     @property
     def settings(self) -> dict[str, Any]:

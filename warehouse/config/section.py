@@ -27,7 +27,7 @@ class Section(BaseModel):
         if not isinstance(values, dict):
             return values
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in values:
+        for key in values if cls.model_config["extra"] == "forbid" else []:
             if key not in known:
                 advice = suggestion(key, known) if known else "There are no settings."
                 raise ValueError(f"unknown key {key!r}. {advice}")
@@ -60,10 +60,10 @@ class Condition(Section):
         return self
 
 
-class UserExpectation(BaseModel):
+class UserExpectation(Section):
     """One of Great Expectations' column expectations, with its arguments as further keys."""
 
-    model_config = ConfigDict(extra="allow", frozen=True)
+    model_config = ConfigDict(extra="allow")
 
     type: str
     column: str

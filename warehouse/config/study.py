@@ -11,7 +11,7 @@ from warehouse.config.lung import Lung
 from warehouse.config.radiomics import Radiomics
 from warehouse.config.scans import ScanSource
 from warehouse.config.section import Many, Section
-from warehouse.config.tables import FeatureSource, ScoreSource, extracted_table
+from warehouse.config.tables import IMMUNE, FeatureSource, ScoreSource, extracted_table
 from warehouse.config.tissue import CellSource, Graphs, Nuclei, NucleusTables, SlideSource
 from warehouse.config.tracking import Tracking
 from warehouse.errors import suggestion
@@ -42,12 +42,12 @@ class Config(Section):
     @model_validator(mode="after")
     def _extracted_tables_are_features(self) -> Self:
         made: list[tuple[str, str | None]] = [(each.feature_set, None) for each in self.extractors]
-        made += [("immune", self.expression.cohort)] if self.expression and self.expression.signature else []
+        made += [(IMMUNE, self.expression.cohort)] if self.expression and self.expression.signature else []
         given = {source.name for source in self.features}
         names = [name for name, _ in made]
         for name, cohort in made:
             # Fractions of one cohort may be computed here, and another's elsewhere.
-            if names.count(name) > 1 or (name in given and name != "immune"):
+            if names.count(name) > 1 or (name in given and name != IMMUNE):
                 raise ValueError(f"two feature sets are called {name!r}. Give one another `name`, or `as`.")
             self.features.append(
                 FeatureSource(name=name, path=extracted_table(name), patient="patient_id", cohort=cohort)
@@ -56,9 +56,16 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _nuclei_are_cells(self) -> Self:
-        if self.slides and "morphology" in [source.name for source in self.features]:
-            raise ValueError("the feature set `morphology` is made from the slides. Give yours another name.")
         self.cells.extend(source.as_cells(self.nuclei) for source in self.slides)
+        return self
+
+    @model_validator(mode="after")
+    def _our_feature_sets_keep_their_names(self) -> Self:
+        ours = {"morphology": "slides"} if self.slides else {}
+        ours |= {"composition": "cells", "spatial": "cells"} if self.cells else {}
+        ours |= {"radiomics": "scans"} if self.has_radiomics else {}
+        for name in (source.name for source in self.features if source.name in ours):
+            raise ValueError(f"the feature set `{name}` is made from the {ours[name]}. Give yours another name.")
         return self
 
     @model_validator(mode="after")
@@ -68,8 +75,6 @@ class Config(Section):
             raise ValueError("give each `clinical` entry its own `cohort` name.")
         if not self.endpoints:
             raise ValueError("at least one `clinical` entry must have the role `development`.")
-        if self.cells and (taken := {"composition", "spatial"} & {source.name for source in self.features}):
-            raise ValueError(f"the feature set `{min(taken)}` is made from the cells. Give yours another name.")
         sources: list[Any] = [*self.cells, *self.features, *self.scores, *self.scans, self.mutations, self.expression]
         for source in filter(None, sources):
             if source.cohort and source.cohort not in names:
@@ -83,8 +88,6 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _scans_fit(self) -> Self:
-        if self.has_radiomics and "radiomics" in [source.name for source in self.features]:
-            raise ValueError("the feature set `radiomics` is made from the scans. Give yours another name.")
         if self.lung and not self.scans:
             raise ValueError("`lung` makes graphs of scans: add `scans`.")
         if not self.lung and any(source.lobes or not source.has_radiomics for source in self.scans):
