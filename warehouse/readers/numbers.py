@@ -11,7 +11,7 @@ AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 # For each mark, the numbers in which it can only be a decimal one.
 _SHOWING = {
     mark: rf"^ *[+-]?(?:\d*[{mark}](?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|\d+[{other}]\d{{3}})[{mark}]\d+) *%? *$"
-    for mark, other in (".,", ",.")
+    for mark, other in ((".", ","), (",", "."))
 }
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _PLAIN = re.compile(_NUMBER, re.ASCII | re.IGNORECASE)
