@@ -67,7 +67,6 @@ def load_tumour_crops(connection: duckdb.DuckDBPyConnection) -> dict[str, np.nda
             crops[patient] = np.load(path)
         except (OSError, ValueError, EOFError) as error:
             raise StudyError(
-                f"The tumour crop of {patient!r} cannot be read ({error}). Delete {path.parent}, and run "
-                "`oncomart build`."
+                f"The tumour crop of {patient!r} cannot be read ({error}). Delete {path}, and run `oncomart build`."
             ) from None
     return crops

@@ -67,13 +67,10 @@ def run_jobs(jobs: Sequence[Job], description: str, noun: str, *, uses_torch: bo
 
 def refuse_failures(failures: Sequence[str], total: int, noun: str) -> None:
     if failures:
-        named = [
-            *failures[:_MOST_NAMED],
-            *[f"and {len(failures) - _MOST_NAMED:,} more"] * (len(failures) > _MOST_NAMED),
-        ]
+        rest = [f"and {len(failures) - _MOST_NAMED:,} more"] * (len(failures) > _MOST_NAMED)
         head = f"{len(failures):,} of {total:,} {noun} could not be read:"
         tail = f"Mend or remove them and run the command again. Finished {noun} are kept, and will not be redone."
-        raise StudyError("\n  ".join([head, *named]) + f"\n{tail}")
+        raise StudyError("\n  ".join([head, *failures[:_MOST_NAMED], *rest]) + f"\n{tail}")
 
 
 def _input_bytes(job: Job) -> int:

@@ -1,6 +1,7 @@
 """Quantile normalisation to a fixed distribution, so that one sample cannot change another."""
 
 import numpy as np
+import pandas as pd
 
 
 def mean_quantiles(values: np.ndarray) -> np.ndarray:
@@ -11,11 +12,8 @@ def mean_quantiles(values: np.ndarray) -> np.ndarray:
 
 def normalised(levels: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
     """Each level is replaced by the quantile of its rank. Ties take their mean rank, and NaN stays."""
-    is_present = ~np.isnan(levels)
-    _, group, counts = np.unique(levels[is_present], return_inverse=True, return_counts=True)
-    result = np.full(len(levels), np.nan)
-    result[is_present] = _at_ranks(quantiles, (counts.cumsum() - (counts + 1) / 2)[group], len(group))
-    return result
+    ranks = pd.Series(levels).rank()
+    return _at_ranks(quantiles, ranks.to_numpy() - 1, ranks.count())
 
 
 def _at_ranks(quantiles: np.ndarray, ranks: np.ndarray, count: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from models_ml.extractors.lung.grid import Grid
+from models_ml.extractors.scans.grid import on_grid_of
 from warehouse.errors import StudyError
 
 THICKEST_SLICE_MM = 7.5
@@ -83,9 +84,7 @@ def _regions(scan: sitk.Image, step_mm: float) -> sitk.Image:
     region = np.full(count + 1, _BODY, np.uint8)
     region[pieces[:, [0, 0, -1, -1], [0, -1, 0, -1]]] = _OUTSIDE
     region[0] = _BODY
-    regions = sitk.GetImageFromArray(region[pieces])
-    regions.CopyInformation(coarse)
-    return regions
+    return on_grid_of(coarse, region[pieces])
 
 
 def windpipes(chest: Chest) -> list[np.ndarray]:

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 
 from models_ml.extractors.lung.anatomy import LOBES
 from models_ml.extractors.lung.chest import Chest
+from models_ml.extractors.scans.grid import on_grid_of
 from warehouse.config.lung import LobeLabels
 from warehouse.errors import StudyError, listing
 
@@ -69,8 +70,8 @@ def own_lobes(mask: sitk.Image, labels: LobeLabels, chest: Chest, carina: np.nda
     ours = np.zeros(theirs.shape, np.uint8)
     for label, lobe in enumerate(LOBES, 1):
         ours[theirs == getattr(labels, lobe)] = label
-    relabelled = sitk.GetImageFromArray(ours)
-    relabelled.CopyInformation(mask)
     held = np.setdiff1d(theirs[::2, ::2, ::2], [0])
     advice = f"It holds the labels {listing(held, most=12)}: say which is which lobe under `lobe_labels`."
-    return Lobes.checked(relabelled, chest, carina, "the lobe mask", advice if len(held) else "It is empty.")
+    return Lobes.checked(
+        on_grid_of(mask, ours), chest, carina, "the lobe mask", advice if len(held) else "It is empty."
+    )

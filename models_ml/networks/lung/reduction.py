@@ -1,6 +1,6 @@
 """An encoder's many node features, mapped linearly to a few."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 import torch
@@ -24,7 +24,7 @@ class Reduction:
     """(nodes, features)."""
     weights: Tensor
     """(features, components)."""
-    marks: Tensor = field(default_factory=lambda: torch.zeros(1))
+    marks: Tensor
     """(nodes, components)."""
 
     @classmethod

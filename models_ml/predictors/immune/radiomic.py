@@ -14,10 +14,10 @@ from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction
 from models_ml.predictors.design import Design
 from models_ml.predictors.immune.immunoscore import CellTypeSearch, ImmunoScore, ImmunoScoreSettings
-from models_ml.predictors.immune.svm import Svm
 from models_ml.predictors.lasso import detail_rows
 from models_ml.predictors.linear import MODEL_FILE, FeatureSetPredictor, Table
 from models_ml.predictors.stacking import Part
+from models_ml.predictors.svm import Svm
 from warehouse.config.section import AnyCase, Many, Positive
 from warehouse.errors import StudyError
 from warehouse.storage import read_json, write_json

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from models_ml.predictors.immune.relief import Relief
-from models_ml.predictors.immune.svm import Svm
 from models_ml.predictors.inner_folds import deal, training_masks
+from models_ml.predictors.svm import Svm
 from warehouse.statistics.delong import placements
 
 _EACH_COUNT_UP_TO = 10

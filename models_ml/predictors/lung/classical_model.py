@@ -75,16 +75,7 @@ def _file_of(learner: str) -> str:
 
 def train_classical(table: Table, fold: Fold, settings: ClassicalSettings) -> Model:
     train, validation = fold_labels(fold)
-    models = _fit(table, fold, train, settings, settings.learners)
-    if len(models) < 2:
-        return models.popitem()[1]
-    aucs = {}
-    if validation.nunique() == 2:
-        patients = fold.sample.patients.only(validation.index)
-        for name, model in models.items():
-            aucs[name] = float(placements(model.predict(patients).scores.to_numpy(), validation.to_numpy())[0].mean())
-    name, reason = _choose(aucs, settings, "validation AUC")
-    return _explained(models[name], reason, aucs)
+    return _fit(table, fold, train, settings, settings.learners, validation)
 
 
 def refit_classical(table: Table, everyone: Fold, settings: ClassicalSettings, fold_models: Sequence[Model]) -> Model:
@@ -96,8 +87,8 @@ def refit_classical(table: Table, everyone: Fold, settings: ClassicalSettings, f
         models = fold_models or [train_classical(table, everyone, settings)]
         aucs = pd.DataFrame([model.aucs for model in models if isinstance(model, ClassicalModel)]).mean().to_dict()
         name, reason = _choose(aucs, settings, "mean validation AUC")
-    (model,) = _fit(table, everyone, pd.concat(fold_labels(everyone)).sort_index(), settings, [name]).values()
-    return _explained(model, reason, {})
+    labels = pd.concat(fold_labels(everyone)).sort_index()
+    return _fit(table, everyone, labels, settings, [name], labels.iloc[:0], reason)
 
 
 def _choose(aucs: dict[str, float], settings: ClassicalSettings, measure: str) -> tuple[str, str]:
@@ -108,28 +99,36 @@ def _choose(aucs: dict[str, float], settings: ClassicalSettings, measure: str) -
     return ranked[0], f", chosen by {measure} ({', '.join(f'{name} {aucs[name]:.2f}' for name in ranked)})"
 
 
-def _explained(model: Model, reason: str, aucs: dict[str, float]) -> Model:
-    return replace(model, note=f"{model.note}{reason}", aucs=aucs) if isinstance(model, ClassicalModel) else model
-
-
 def _fit(
-    table: Table, fold: Fold, labels: pd.Series, settings: ClassicalSettings, learners: Sequence[str]
-) -> dict[str, Model]:
-    rows = table(fold.sample.patients).loc[labels.index]
-    design = Design.learn(rows)
+    table: Table,
+    fold: Fold,
+    labels: pd.Series,
+    settings: ClassicalSettings,
+    learners: Sequence[str],
+    validation: pd.Series,
+    reason: str = "",
+) -> Model:
+    """The one learner or, of several, the one that best tells the labels of `validation`."""
+    rows = table(fold.sample.patients)
+    design = Design.learn(rows.loc[labels.index])
     if not len(design):
-        return {"none": empty_model(table, "nothing varies among the training patients")}
-    weights, seed = loss_weights(labels, settings), fold.seed + settings.seed
-    problem = Problem(_matrix(design, rows), labels.to_numpy(int), weights, settings, seed)
-    models: dict[str, Model] = {}
-    for name in learners:
-        fitted = LEARNERS[name].fit(problem)
-        is_empty = not np.ptp(LEARNERS[name].score(fitted, problem.x))
-        note = f"empty model: learner {name} ties everyone" if is_empty else f"learner {name}"
-        models[name] = model = ClassicalModel(table, design, name, fitted, note)
-        if LEARNERS[name].can_separate and not is_empty and labels.value_counts().min() > 1:
-            model.inner_scores = pd.Series(_inner_scores(LEARNERS[name], problem), labels.index)
-    return models
+        return empty_model(table, "nothing varies among the training patients")
+    x, weights = _matrix(design, rows.loc[labels.index]), loss_weights(labels, settings)
+    problem = Problem(x, labels.to_numpy(int), weights, settings, fold.seed + settings.seed)
+    fits = {name: LEARNERS[name].fit(problem) for name in learners}
+    name, aucs = learners[0], {}
+    if len(learners) > 1:
+        held_out = _matrix(design, rows.loc[validation.index])
+        for each, fitted in fits.items() if validation.nunique() == 2 else []:
+            aucs[each] = float(placements(LEARNERS[each].score(fitted, held_out), validation.to_numpy())[0].mean())
+        name, reason = _choose(aucs, settings, "validation AUC")
+
+    is_empty = not np.ptp(LEARNERS[name].score(fits[name], x))
+    note = f"empty model: learner {name} ties everyone" if is_empty else f"learner {name}"
+    model = ClassicalModel(table, design, name, fits[name], note + reason, aucs)
+    if LEARNERS[name].can_separate and not is_empty and labels.value_counts().min() > 1:
+        model.inner_scores = pd.Series(_inner_scores(LEARNERS[name], problem), labels.index)
+    return model
 
 
 def _inner_scores(learner: Learner, p: Problem) -> np.ndarray:

@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import pandas as pd
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
 from models_ml.networks.lung.fitting import fit_patients
-from models_ml.networks.lung.resnet import TumourResNet
+from models_ml.networks.lung.resnet import TumourResNet, stacked
 from models_ml.networks.steps import fastest_precision
 from models_ml.patients import Patients
 from models_ml.plugin import Fold
@@ -28,28 +27,28 @@ from warehouse.storage import read_json
 
 class CnnModel(TrainedNetwork):
     def inputs(self, patients: Patients) -> Sequence[Tensor]:
-        return _crops(patients, patients.ids)
+        return _crops(patients, patients.ids, self.architecture["shrink"])
 
     @classmethod
     def load(cls, folder: Path, settings: CnnSettings) -> Self:
         saved = read_json(folder / MODEL_FILE)
         with torch.device("meta"):  # Random weights that are about to be replaced would take a second to draw.
-            network = TumourResNet(**saved["architecture"])
+            network = TumourResNet(saved["architecture"]["depth"], saved["architecture"]["width"])
         network.to_empty(device="cpu").load_state_dict(load_file(folder / WEIGHTS_FILE))
         return cls(network, saved["architecture"], settings, note=saved["note"])
 
 
 def train_cnn(settings: CnnSettings, fold: Fold) -> CnnModel:
     train, validation = (
-        examples(_crops(fold.sample.patients, labels.index), labels, settings) for labels in fold_labels(fold)
+        examples(_crops(fold.sample.patients, labels.index, settings.shrink), labels, settings)
+        for labels in fold_labels(fold)
     )
     plan = schedule(settings, fold)
     precision = _precision(settings.precision, plan.device)
     architecture = settings.model_dump(include={"depth", "width", "shrink"})
+    build = partial(TumourResNet, settings.depth, settings.width)
     with refusing_divergence():
-        fit = fit_patients(
-            partial(TumourResNet, **architecture), replace(plan, precision=precision), train, validation, fold.on_epoch
-        )
+        fit = fit_patients(build, replace(plan, precision=precision), train, validation, fold.on_epoch)
     return CnnModel(fit.network, architecture, settings, note=f"lowest validation loss at epoch {fit.epoch}")
 
 
@@ -62,5 +61,5 @@ def _precision(name: str, device: torch.device) -> torch.dtype:
     return torch.float32
 
 
-def _crops(patients: Patients, ids: pd.Index) -> list[Tensor]:
-    return [torch.from_numpy(np.stack([patients.crops[patient] for patient in ids]))]
+def _crops(patients: Patients, ids: pd.Index, shrink: int) -> list[Tensor]:
+    return [stacked([torch.from_numpy(patients.crops[patient]) for patient in ids], shrink)]

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.linear_model import Lasso, LogisticRegression
-from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from models_ml.predictors.lung.classical import ClassicalSettings
+from models_ml.predictors.svm import Svm
 
 Arrays = dict[str, np.ndarray]
 
@@ -55,12 +55,12 @@ def _score_linear(fitted: Arrays, x: np.ndarray) -> np.ndarray:
 
 
 def _svm(p: Problem) -> Arrays:
-    model = SVC(C=1 / p.settings.penalty, gamma=1 / p.x.shape[1]).fit(p.x, p.y, p.weights)
-    return {"vectors": model.support_vectors_, "coefficients": model.dual_coef_[0], "intercept": model.intercept_}
+    svm = Svm.fit(p.x, p.y, "rbf", 1 / p.settings.penalty, p.weights)
+    return {"vectors": svm.vectors, "coefficients": svm.weights, "intercept": np.array([svm.intercept])}
 
 
 def _score_svm(fitted: Arrays, x: np.ndarray) -> np.ndarray:
-    return _score_linear(fitted, np.exp(-cdist(x, fitted["vectors"], "sqeuclidean") / x.shape[1]))
+    return Svm("rbf", fitted["vectors"], fitted["coefficients"], fitted["intercept"][0]).scores(x)
 
 
 def _tree(p: Problem) -> Arrays:

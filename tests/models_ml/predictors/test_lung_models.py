@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -83,6 +84,15 @@ def test_a_cpu_never_trains_the_resnet_in_bf16(cohort):
     assert auto.run(1, 1).held_out.scores.equals(full.run(1, 1).held_out.scores)
     with pytest.raises(StudyError, match="only on a GPU"):
         runner("tumor-cnn", CNN | {"precision": "bf16"}, cohort).run(1, 1)
+
+
+def test_a_crop_is_clipped_before_it_is_averaged_down():
+    pytest.importorskip("monai")
+    from models_ml.networks.lung.resnet import stacked
+
+    crop = torch.zeros(2, 2, 4, dtype=torch.int16)
+    crop[0, 0, 0], crop[1, 1, 3] = 3000, -80
+    assert stacked([crop], 2).tolist() == [[[[400 / 8, -10]]]]
 
 
 def test_only_patients_with_a_scan_are_scored(cohort):

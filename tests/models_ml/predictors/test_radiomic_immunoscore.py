@@ -11,7 +11,7 @@ from models_ml.folds import FoldRunner
 from models_ml.patients import Patients
 from models_ml.predictors.immune.relief import Relief
 from models_ml.predictors.immune.selection import feature_counts, select
-from models_ml.predictors.immune.svm import Svm
+from models_ml.predictors.svm import Svm
 from models_ml.registry import choose
 from tests.models_ml.cohorts import signal_cohort
 from warehouse.errors import StudyError

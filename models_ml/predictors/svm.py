@@ -26,18 +26,21 @@ class Svm:
     intercept: float
 
     @classmethod
-    def fit(cls, x: np.ndarray, is_high: np.ndarray, kernel: str, cost: float) -> Self:
-        """The two classes weigh the same."""
+    def fit(
+        cls, x: np.ndarray, is_high: np.ndarray, kernel: str, cost: float, shares: np.ndarray | None = None
+    ) -> Self:
+        """`shares` weigh the patients, and average 1. Left out, the two classes weigh the same."""
         import sklearn  # It is slow to load.
+        from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.svm import SVC
 
-        gram = x @ x.T / x.shape[1]
-        if kernel == "rbf":
-            gram = np.exp(2 * gram - gram.diagonal() - gram.diagonal()[:, None])
-        balance = dict(enumerate(len(x) / (2 * np.bincount(is_high))))
+        y = is_high.astype(int)
+        shares = (len(y) / (2 * np.bincount(y)))[y] if shares is None else shares
         # On a small cohort, checking the arguments takes longer than the fit.
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = SVC(C=cost, kernel="precomputed", class_weight=balance).fit(gram, is_high.astype(int))
+            # As one matrix product, the kernel is several times quicker than libsvm's.
+            gram = rbf_kernel(x) if kernel == "rbf" else x @ (x.T / x.shape[1])
+            machine = SVC(C=cost, kernel="precomputed").fit(gram, y, shares)
         vectors, weights = x[machine.support_], machine.dual_coef_[0]
         if kernel == "linear":
             vectors, weights = (weights @ vectors)[None], np.ones(1)
