@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn import metrics
+from numpy.typing import ArrayLike
 
 from warehouse.labels import CLASSES
 from warehouse.statistics.concordance import harrell_c
@@ -41,6 +41,14 @@ def fold_metrics(predictions: pd.DataFrame) -> pa.Table:
     return tabulate(predictions, rows, schema | {"note": TEXT})
 
 
+def plain_roc(is_case: ArrayLike, risk: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates."""
+    from sklearn.metrics import roc_curve  # Slow to load, and most builds have no new classifier.
+
+    false, true, _ = roc_curve(is_case, risk)
+    return false, true
+
+
 def _targets(classified: pd.DataFrame) -> list[str]:
     return CLASSES["ternary"] if classified["scheme"][0] == "ternary" else ["short"]
 
@@ -51,6 +59,8 @@ def _ranking(classified: pd.DataFrame, name: str) -> pd.Series:
 
 
 def _metrics(classified: pd.DataFrame) -> Row:
+    from sklearn import metrics
+
     label, predicted = classified["label"].to_numpy(str), classified["predicted"].to_numpy(str)
     row: Row = {"accuracy": (label == predicted).mean()}
     if absent := [name for name in CLASSES[classified["scheme"][0]] if name not in label]:
@@ -67,6 +77,6 @@ def _roc(classified: pd.DataFrame) -> Iterator[Row]:
     for name in _targets(classified):
         is_target = classified["label"] == name
         if is_target.nunique() == 2:
-            false, true, _ = metrics.roc_curve(is_target, _ranking(classified, name))
-            about = {"label": name, "auroc": metrics.auc(false, true)}
+            false, true = plain_roc(is_target, _ranking(classified, name))
+            about = {"label": name, "auroc": np.trapezoid(true, false)}
             yield from (about | point for point in thinned(false, true))

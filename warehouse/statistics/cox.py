@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc
 
 from warehouse.statistics.evaluations import Row, few_events
 from warehouse.statistics.partial_likelihood import RiskSets, maximise
+from warehouse.statistics.resampling import Z_95, normal_p
 
 # For a standard deviation of its covariate, an ordinary coefficient is below 3, with an error of about
 # 1 / sqrt(events). One on its way to infinity has either far beyond this.
 _RUNAWAY = 20
-_Z = ndtri(0.975)
 RATIO_COLUMNS = ("hazard_ratio", "hr_low", "hr_high", "p")
 
 
@@ -28,9 +28,8 @@ class Term:
     note: str | None = None
 
     def estimates(self) -> dict[str, float]:
-        ratios = np.exp(np.clip(self.coefficient + np.array([0, -_Z, _Z]) * self.standard_error, -700, 700))
-        p = 2 * ndtr(-abs(self.coefficient / self.standard_error))
-        return dict(zip(RATIO_COLUMNS, [*ratios, p], strict=True))
+        ratios = np.exp(np.clip(self.coefficient + np.array([0, -Z_95, Z_95]) * self.standard_error, -700, 700))
+        return dict(zip(RATIO_COLUMNS, [*ratios, normal_p(self.coefficient, self.standard_error)], strict=True))
 
 
 @dataclass
@@ -56,7 +55,7 @@ def fit_cox(time: pd.Series, event: pd.Series, covariates: pd.DataFrame) -> CoxF
         fit.terms = [Term(name, note="no events" if fit.n else "no patient has every covariate") for name in covariates]
         return fit
 
-    covariates = covariates[is_complete]
+    covariates = covariates if is_complete.all() else covariates[is_complete]
     columns, is_informative = _design(covariates, events, fit.terms)
     is_informative &= times >= times[events].min()  # The others are in no risk set.
     x = np.column_stack([np.zeros((fit.n, 0)), *(values for _, values in columns)])

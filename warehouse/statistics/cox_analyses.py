@@ -85,7 +85,7 @@ def _analysis(patients: pd.DataFrame, blocks: dict[str, pd.DataFrame]) -> Iterat
     about |= {"n": fit.n, "events": fit.events, "ph_global_p": overall}
     fitted = fit.linear_predictor
     if fitted.nunique() > 1:
-        about["apparent_c_index"] = harrell_c(*(each[fitted.index].to_numpy() for each in (time, event, fitted)))
+        about["apparent_c_index"] = harrell_c(*(each.loc[fitted.index].to_numpy() for each in (time, event, fitted)))
     caution = few_events(fit.events)
     if not caution and fit.events < _FEWEST_EVENTS_A_TERM * len(fit.fitted_terms):
         caution = f"too few events ({fit.events}) for {len(fit.fitted_terms)} terms"

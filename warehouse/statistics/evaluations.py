@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -69,7 +70,10 @@ def stage_covariates(patients: pd.DataFrame) -> pd.DataFrame:
 
 
 def in_order(values: pd.Series, levels: Iterable[Any]) -> pd.Series:
-    return values.astype(pd.CategoricalDtype(list(levels))).cat.remove_unused_categories()
+    """As categories: those of `levels` that occur."""
+    present = set(values.dropna().unique())
+    categories = pd.Categorical(values.to_numpy(object), [level for level in levels if level in present])
+    return pd.Series(categories, values.index, name=values.name)
 
 
 def ordered_grades(patients: pd.DataFrame, column: str = "grade") -> pd.Series:
@@ -78,8 +82,8 @@ def ordered_grades(patients: pd.DataFrame, column: str = "grade") -> pd.Series:
 
 
 def ordered_stages(patients: pd.DataFrame, grouping: str) -> pd.Series:
-    levels = patients[[grouping, "stage_order"]].dropna().sort_values("stage_order")[grouping].unique()
-    return in_order(patients[grouping], levels)
+    order = np.argsort(patients["stage_order"].to_numpy(float, na_value=np.nan))
+    return in_order(patients[grouping], pd.unique(patients[grouping].to_numpy()[order]))
 
 
 def treatment_arms(patients: pd.DataFrame) -> pd.Series:

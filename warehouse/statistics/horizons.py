@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import stats
 
 from warehouse.statistics.concordance import ratio
-from warehouse.statistics.delong import delong, placements
+from warehouse.statistics.delong import plain_auc
 from warehouse.statistics.discrimination import auc, roc
 from warehouse.statistics.evaluations import FEWEST_EVENTS, Row, few_events, tabulate
 from warehouse.statistics.resampling import bounds, estimates, resample
@@ -80,7 +80,7 @@ def _auc(patients: pd.DataFrame, horizon: float) -> Iterator[Row]:
     is_known, is_case = known_status(patients, horizon)
     risk, is_case = risk[is_known], is_case[is_known]
     row |= {"cases": is_case.sum(), "controls": (~is_case).sum()}
-    row |= zip(bounds("plain_auc"), np.clip(delong(*placements(risk, is_case))[:3], 0, 1), strict=True)
+    row |= zip(bounds("plain_auc"), plain_auc(risk, is_case), strict=True)
     if np.ptp(risk):
         row["wilcoxon_p"] = stats.mannwhitneyu(risk[is_case], risk[~is_case], method="asymptotic").pvalue
     else:

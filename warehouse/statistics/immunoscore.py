@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sklearn import metrics
 
+from warehouse.statistics.classification import plain_roc
 from warehouse.statistics.cox import contrast
-from warehouse.statistics.delong import delong, placements
+from warehouse.statistics.delong import plain_auc
 from warehouse.statistics.evaluations import FEWEST_EVENTS, Row, tabulate
 from warehouse.statistics.horizons import thinned
-from warehouse.statistics.kaplan_meier import logrank_p
+from warehouse.statistics.log_rank import logrank_p
 from warehouse.statistics.resampling import bounds
 from warehouse.tables import INTEGER, NUMBER, TEXT
 
@@ -45,9 +45,9 @@ def _roc(patients: pd.DataFrame) -> Iterator[Row]:
     if not (fewest := min(row.values())):
         yield row | {"note": "all patients are in one group" if len(risk) else "no patient has an ImmunoScore"}
         return
-    row |= zip(bounds("auc"), np.clip(delong(*placements(risk, is_high))[:3], 0, 1), strict=True)
+    row |= zip(bounds("auc"), plain_auc(risk, is_high), strict=True)
     if not np.ptp(risk):
         row |= {"auc_low": np.nan, "auc_high": np.nan, "note": "every patient has the same risk"}
     elif fewest < FEWEST_EVENTS:
         row["note"] = f"too few patients in one group to rely on ({fewest})"
-    yield from (row | point for point in thinned(*metrics.roc_curve(is_high, risk)[:2]))
+    yield from (row | point for point in thinned(*plain_roc(is_high, risk)))

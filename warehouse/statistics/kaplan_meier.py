@@ -1,57 +1,54 @@
-"""Kaplan-Meier curves with log-log intervals, and the log-rank test."""
+"""Kaplan-Meier curves with log-log intervals.
+
+Each run has about fifty, on which lifelines would spend more than all other statistics together. Tests hold these to
+lifelines and to R.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from lifelines import KaplanMeierFitter
-from lifelines.statistics import multivariate_logrank_test
+from numpy.typing import ArrayLike
+
+from warehouse.statistics.resampling import Z_95
 
 
-def logrank_p(patients: pd.DataFrame, groups: pd.Series) -> float:
-    """NaN unless two groups are still at risk at the first event."""
-    time, event, codes = (
-        patients["time_months"].to_numpy(float),
-        patients["event"].to_numpy(bool),
-        groups.cat.codes.to_numpy(),
-    )
-    # A group that is censored before any event carries no information, and so no degree of freedom.
-    kept = (codes >= 0) & (time >= time[event & (codes >= 0)].min(initial=np.inf))
-    if len(set(codes[kept])) < 2 or (np.ptp(time[kept]) == 0 and event[kept].all()):
-        return np.nan
-    return float(multivariate_logrank_test(time[kept], codes[kept], event[kept]).p_value)
+class Curve(NamedTuple):
+    """A step at time 0, and at each time at which a patient has an event or is censored."""
+
+    time_months: np.ndarray
+    at_risk: np.ndarray
+    events: np.ndarray
+    censored: np.ndarray
+    survival: np.ndarray
+    survival_low: np.ndarray
+    survival_high: np.ndarray
 
 
-def curve(time: pd.Series, event: pd.Series) -> pd.DataFrame:
-    """A row for time 0 and for each time at which a patient has an event or is censored."""
-    fit = KaplanMeierFitter().fit(time.to_numpy(float), event.to_numpy(bool))
-    low, high = fit.confidence_interval_.to_numpy().T
-    survival = fit.survival_function_.to_numpy()[:, 0]
-    # The interval is undefined before the first event, and once the curve reaches zero.
-    has_interval = (survival > 0) & (survival < 1)
-    return pd.DataFrame(
-        {
-            "time_months": fit.timeline,
-            "at_risk": fit.event_table["at_risk"].to_numpy(),
-            "events": fit.event_table["observed"].to_numpy(),
-            "censored": fit.event_table["censored"].to_numpy(),
-            "survival": survival,
-            "survival_low": np.where(has_interval, low, np.nan),
-            "survival_high": np.where(has_interval, high, np.nan),
-        }
-    )
+def curve(time: ArrayLike, event: ArrayLike) -> Curve:
+    """The interval is NaN before the first event, and once the curve reaches zero."""
+    times, step = np.unique(np.append(0.0, time), return_inverse=True)
+    ended, events = (np.bincount(each, minlength=len(times)) for each in (step[1:], step[1:][np.asarray(event, bool)]))
+    at_risk = ended[::-1].cumsum()[::-1]
+    survival = (1 - events / at_risk).cumprod()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        greenwood = (events / at_risk / (at_risk - events)).cumsum()
+        power = np.exp(-Z_95 * np.sqrt(greenwood) / np.log(survival))
+    inside = np.where((survival > 0) & (survival < 1), survival, np.nan)
+    return Curve(times, at_risk, events, ended - events, survival, inside**power, inside ** (1 / power))
 
 
-def survival_at(time: pd.Series, event: pd.Series, horizon: float) -> tuple[float, float, float]:
+def survival_at(time: ArrayLike, event: ArrayLike, horizon: float) -> tuple[float, float, float]:
     """The estimate and its interval. NaN if follow-up ends sooner with patients still free of the event."""
     steps = curve(time, event)
-    survival, low, high = steps[steps["time_months"] <= horizon].iloc[-1][["survival", "survival_low", "survival_high"]]
-    return (np.nan,) * 3 if time.max() < horizon and survival > 0 else (survival, low, high)
+    last = steps.time_months.searchsorted(horizon, "right") - 1
+    if steps.time_months[-1] < horizon and steps.survival[-1] > 0:
+        return np.nan, np.nan, np.nan
+    return steps.survival[last], steps.survival_low[last], steps.survival_high[last]
 
 
-def median(steps: pd.DataFrame) -> tuple[float, float, float]:
+def median(steps: Curve) -> list[float]:
     """The median time and its interval, each NaN if its curve stays above one half."""
-    time = steps["time_months"].to_numpy()
-    middle, low, high = (_crossing(time, steps[x].to_numpy()) for x in ("survival", "survival_low", "survival_high"))
-    return middle, low, high
+    return [_crossing(steps.time_months, each) for each in (steps.survival, steps.survival_low, steps.survival_high)]
 
 
 def _crossing(time: np.ndarray, survival: np.ndarray) -> float:

@@ -16,7 +16,8 @@ _FINAL = 0
 
 def patient_survival(predictions: pd.DataFrame, references: pd.DataFrame, horizons: Sequence[float]) -> pa.Table:
     """Both frames have `risk` by repeat and fold, and `references` has outcomes too. Repeats are averaged."""
-    by_fold = dict(list(references.fillna({"fold": _FINAL}).groupby(["run_id", "endpoint", "repeat", "fold"])))
+    references = references[references["run_id"].isin(predictions["run_id"])].fillna({"fold": _FINAL})
+    by_fold = dict(list(references.groupby(["run_id", "endpoint", "repeat", "fold"])))
     times = np.array(sorted(set(horizons)), float)
 
     def rows(evaluation: pd.DataFrame) -> Iterator[Row]:

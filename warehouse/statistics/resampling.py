@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtr, ndtri
 
-from warehouse.statistics.concordance import ratio
 from warehouse.statistics.evaluations import Row
+
+Z_95 = ndtri(0.975)
 
 
 class Resampled:
@@ -87,6 +88,9 @@ def estimates(name: str, values: np.ndarray) -> Row:
 
 def p_of_difference(values: np.ndarray) -> float:
     """Against zero, by the resamples' standard error."""
-    if np.isnan(interval(values)[1]):
-        return np.nan
-    return float(2 * stats.norm.sf(ratio(np.abs(values[0]), np.nanstd(values[1:], ddof=1))))
+    return normal_p(values[0], values[1:][np.isfinite(values[1:])].std(ddof=1))
+
+
+def normal_p(estimate: float, error: float) -> float:
+    """Two-sided, against zero. NaN if there is no error."""
+    return float(2 * ndtr(-abs(estimate) / error)) if error > 0 else np.nan

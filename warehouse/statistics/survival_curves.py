@@ -21,23 +21,24 @@ from warehouse.statistics.evaluations import (
     tabulate,
     treatment_arms,
 )
-from warehouse.statistics.kaplan_meier import curve, logrank_p, median
+from warehouse.statistics.kaplan_meier import curve, median
+from warehouse.statistics.log_rank import logrank_p
 from warehouse.statistics.resampling import bounds
 from warehouse.statistics.treatment import treatment_strata
 from warehouse.tables import INTEGER, NUMBER, TEXT
 
 _MEDIAN = ["median_months", "median_low", "median_high"]
-_STEP = pa.struct(
-    {"time_months": NUMBER}
-    | dict.fromkeys(["at_risk", "events", "censored"], INTEGER)
-    | dict.fromkeys(bounds("survival"), NUMBER)
+_STEPS = pa.struct(
+    {"time_months": pa.list_(NUMBER)}
+    | dict.fromkeys(["at_risk", "events", "censored"], pa.list_(INTEGER))
+    | dict.fromkeys(bounds("survival"), pa.list_(NUMBER))
 )
 _SCHEMA = (
     dict.fromkeys(["grouping", "stratified_by", "stratum", "level", "reference"], TEXT)
     | dict.fromkeys(["curve_number", "level_order", "n", "events"], INTEGER)
     | dict.fromkeys(_MEDIAN, NUMBER)
     | dict.fromkeys(["hazard_ratio", "hr_low", "hr_high", "logrank_p"], NUMBER)
-    | {"note": TEXT, "steps": pa.list_(_STEP)}
+    | {"note": TEXT, "steps": _STEPS}
 )
 
 Comparison = tuple[Row, pd.Series]
@@ -96,20 +97,22 @@ def _of_cohort(patients: pd.DataFrame) -> Iterator[Comparison]:
 
 
 def _curves(patients: pd.DataFrame, comparisons: Iterator[Comparison]) -> Iterator[Row]:
-    patients, number = patients[["time_months", "event"]], 0
+    outcomes, number = patients[["time_months", "event"]], 0
+    time, event = outcomes["time_months"].to_numpy(float), outcomes["event"].to_numpy(bool)
     for about, groups in comparisons:
-        p = logrank_p(patients, groups)
-        levels = groups.cat.remove_unused_categories().cat.categories
-        for order, level in enumerate(levels, start=1):
-            members = patients[groups == level]
-            steps = curve(members["time_months"], members["event"])
+        p, codes = logrank_p(outcomes, groups), groups.cat.codes.to_numpy()
+        present = np.unique(codes[codes >= 0])
+        levels = groups.cat.categories[present]
+        for order, (code, level) in enumerate(zip(present, levels, strict=True), start=1):
+            is_member = codes == code
+            steps = curve(time[is_member], event[is_member])
             number += 1
             row = about | {"level": level, "level_order": order, "curve_number": number, "logrank_p": p}
             row |= zip(_MEDIAN, median(steps), strict=True)
             if order > 1:
-                pair = groups.isin([levels[0], level])
-                row |= {"reference": levels[0]} | contrast(patients[pair], groups[pair] == level)
+                pair = is_member | (codes == present[0])
+                row |= {"reference": levels[0]} | contrast(outcomes[pair], pd.Series(is_member[pair]))
             elif len(levels) == 1 and about["grouping"] != "cohort":
                 row["note"] = "all patients are in one group"
-            row |= {"n": len(members), "events": members["event"].sum(), "steps": steps.to_dict("records")}
+            row |= {"n": is_member.sum(), "events": steps.events.sum(), "steps": steps._asdict()}
             yield row | {"note": row.get("note") or few_events(row["events"])}

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from warehouse.statistics.evaluations import KEYS, with_covariates
+from warehouse.statistics.pairwise import pairwise_comparison
 
 DEFAULTS = dict.fromkeys(KEYS, "x") | {"plugin": "model", "resamples": 200, "horizon_months": 36.0}
 DEFAULTS |= {"stage_basis": "group", "batch": None, "is_treated": None, "probability": 0.4, "stage_probability": 0.3}
@@ -33,3 +34,10 @@ def evaluation(time, event, risk, stage, covariates=None, **columns):
         for name, values in covariates.items()
     ]
     return with_covariates(frame, pd.DataFrame([row for part in parts for row in part.to_dict("records")]))
+
+
+def against_other(patients, horizons):
+    """`risk` against `other_risk`. Where either is missing, that model did not score the patient."""
+    both = pd.concat([patients, patients.assign(run_id="y", risk=patients["other_risk"])]).dropna(subset="risk")
+    pair = pd.DataFrame([dict.fromkeys(KEYS, "x") | {"other_run_id": "y", "other_model": "y"}])
+    return pairwise_comparison(pair, both, horizons)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.warehouse.statistics.evaluations import evaluation
+from tests.warehouse.statistics.evaluations import against_other, evaluation
 from warehouse.statistics import (
     batch_effects,
     characteristics,
@@ -30,8 +30,6 @@ PLAIN = {
     "batch": RNG.choice(["one", "two"], N),
     "probability": RNG.random(N),
     "other_risk": RNG.normal(size=N),
-    "other_run_id": "y",
-    "other_model": "y",
 }
 CASES = {
     "plain": {},
@@ -55,7 +53,7 @@ CASES = {
 }
 MARTS = {
     "results": (lambda rows: comparison.model_results(rows, [36]), "added_p"),
-    "pairs": (lambda rows: comparison.pairwise_comparison(rows, [36]), "difference"),
+    "pairs": (lambda rows: against_other(rows, [36]), "difference"),
     "auc": (horizons.horizon_auc, "auc"),
     "roc": (horizons.horizon_roc, "true_positive_rate"),
     "brier": (usefulness.brier_scores, "brier"),

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines import CoxPHFitter
+from lifelines import CoxPHFitter, KaplanMeierFitter
+from lifelines.statistics import multivariate_logrank_test
 
 from warehouse.statistics.cox import fit_cox
-from warehouse.statistics.kaplan_meier import curve, logrank_p
+from warehouse.statistics.kaplan_meier import curve
+from warehouse.statistics.log_rank import logrank_p
 
 RNG = np.random.default_rng(0)
 X = pd.Series(RNG.normal(size=80))
@@ -38,8 +40,20 @@ def test_a_level_without_events_leaves_the_others_as_they_would_be():
 
 def test_kaplan_meier_on_paper():
     steps = curve(pd.Series([0, 2, 2, 5]), pd.Series([True, True, False, True]))
-    assert steps["at_risk"].tolist() == [4, 3, 1]
-    assert steps["survival"].tolist() == pytest.approx([3 / 4, 1 / 2, 0])
+    assert steps.at_risk.tolist() == [4, 3, 1]
+    assert steps.survival.tolist() == pytest.approx([3 / 4, 1 / 2, 0])
+
+
+def test_kaplan_meier_and_the_log_rank_test_equal_lifelines():
+    steps, expected = curve(TIME + 1, EVENT), KaplanMeierFitter().fit(TIME + 1, EVENT)
+    counts = expected.event_table[["at_risk", "observed", "censored"]].reset_index()
+    np.testing.assert_array_equal(np.transpose(steps[:4]), counts)
+    chances = expected.survival_function_.join(expected.confidence_interval_)
+    np.testing.assert_allclose(np.transpose(steps[4:])[1:-1], chances.iloc[1:-1])
+
+    groups = pd.qcut(X, 4)
+    p = logrank_p(pd.DataFrame({"time_months": TIME, "event": EVENT}), groups)
+    assert p == pytest.approx(multivariate_logrank_test(TIME, groups.cat.codes, EVENT).p_value)
 
 
 def test_no_log_rank_test_without_two_groups_at_risk():

@@ -12,7 +12,7 @@ from lifelines.datasets import load_gbsg2
 from models_ml.predictors.design import Design
 from models_ml.predictors.lasso_path import cross_validate, lasso_path
 from models_ml.predictors.ridge import ridge_path
-from tests.warehouse.statistics.evaluations import evaluation
+from tests.warehouse.statistics.evaluations import against_other, evaluation
 from warehouse.sql_models import render
 from warehouse.statistics import (
     characteristics,
@@ -43,8 +43,6 @@ PATIENTS = evaluation(
     is_treated=DATA["horTh"] == "yes",
     probability=1 - np.exp(-0.25 - 0.05 * DATA["pnodes"]),
     other_risk=DATA["tsize"],
-    other_run_id="y",
-    other_model="y",
 )
 
 
@@ -104,7 +102,15 @@ def test_auc_at_a_horizon():
     agree(row[["sensitivity", "specificity", "precision"]], R["rates"])
     curve = horizons.horizon_roc(PATIENTS).to_pandas()
     agree(np.trapezoid(curve["true_positive_rate"], curve["false_positive_rate"]), R["auc"])
-    agree(comparison.pairwise_comparison(PATIENTS, [36]).to_pandas().query("metric == 'plain_auc'")["p"], R["delong_p"])
+    agree(against_other(PATIENTS, [36]).to_pandas().query("metric == 'plain_auc'")["p"], R["delong_p"])
+
+
+def test_two_models_are_compared_on_the_patients_whom_both_scored():
+    some = PATIENTS.assign(risk=PATIENTS["risk"][:600], other_risk=PATIENTS["other_risk"][100:])
+    found = against_other(some, [36])
+    assert found.equals(against_other(PATIENTS[100:600], [36]))
+    assert found["n"][0].as_py() == 500
+    assert not against_other(some.assign(risk=some["risk"][:100]), [36])
 
 
 def test_brier_score():

@@ -28,8 +28,8 @@ models:
     data_tests:
       - grain: {arguments: {columns: [evaluation_key, patient_id, horizon_months]}}
 
-  - name: int_paired_patients
-    description: One row a pair of current runs, endpoint and patient whom both scored.
+  - name: int_model_pairs
+    description: One row a pair of current runs, endpoint and cohort.
     data_tests:
       - holds:
           name: pairs_are_of_two_runs
@@ -50,12 +50,12 @@ models:
       - grain: {arguments: {columns: [evaluation_key]}}
 
   - name: int_model_curves
-    description: One row a Kaplan-Meier curve of a current run, with its steps as a list.
+    description: One row a Kaplan-Meier curve of a current run, with its steps as lists.
     data_tests:
       - grain: {arguments: {columns: [evaluation_key, curve_number]}}
 
   - name: int_cohort_curves
-    description: One row a Kaplan-Meier curve of a cohort, with its steps as a list.
+    description: One row a Kaplan-Meier curve of a cohort, with its steps as lists.
     data_tests:
       - grain: {arguments: {columns: [evaluation_key, curve_number]}}
 

@@ -1,12 +1,5 @@
 {{ config(materialized='view') }}
 
-with steps as (
-    select
-        * exclude (steps),
-        unnest(steps) as step
-    from {{ ref('int_cohort_curves') }}
-)
-
 select
     endpoint,
     cohort,
@@ -14,5 +7,5 @@ select
     level,
     level_order,
     logrank_p,
-    step.*
-from steps
+    unnest(columns(steps.*))
+from {{ ref('int_cohort_curves') }}

@@ -36,10 +36,32 @@ stage_runs as (
     cross join {{ ref('runs') }} as runs
     where runs.is_current and runs.plugin = 'stage'
     group by endpoints.endpoint
+),
+
+stage_scores as (
+    select
+        run_id,
+        hash(endpoint, repeat, fold, patient_id, score, risk) as row_hash
+    from predictions
+    union all
+    select
+        run_id,
+        hash(endpoint, repeat, fold, patient_id, score, risk, is_own_log_hazard, is_stage_order) as row_hash
+    from {{ ref('int_references') }}
+),
+
+-- By what it says and not by its ID, so that training stage again leaves the other runs' results as they are.
+stage_contents as (
+    select
+        run_id,
+        sum(row_hash) as content
+    from stage_scores
+    semi join stage_runs using (run_id)
+    group by run_id
 )
 
 select
-    md5(concat_ws('/', patients.evaluation_key, averaged.run_id, stage_runs.run_id)) as evaluation_key,
+    md5(concat_ws('/', patients.evaluation_key, averaged.run_id, stage_contents.content)) as evaluation_key,
     averaged.*,
     runs.plugin,
     patients.* exclude (evaluation_key, patient_id),
@@ -49,4 +71,5 @@ from averaged
 inner join {{ ref('runs') }} as runs on averaged.run_id = runs.run_id
 inner join {{ ref('int_cohort_patients') }} as patients on averaged.patient_id = patients.patient_id
 left join stage_runs on patients.endpoint = stage_runs.endpoint
+left join stage_contents on stage_runs.run_id = stage_contents.run_id
 left join averaged as stage on stage_runs.run_id = stage.run_id and averaged.patient_id = stage.patient_id

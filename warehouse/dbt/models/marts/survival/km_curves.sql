@@ -1,13 +1,5 @@
 {{ config(materialized='view') }}
 
-with steps as (
-    select
-        * exclude (steps),
-        unnest(steps) as step
-    from {{ ref('int_model_curves') }}
-    where stratified_by is null
-)
-
 select
     run_id,
     model,
@@ -17,5 +9,6 @@ select
     level,
     level_order,
     logrank_p,
-    step.*
-from steps
+    unnest(columns(steps.*))
+from {{ ref('int_model_curves') }}
+where stratified_by is null

@@ -1,9 +1,10 @@
 from warehouse.marts import refreshed, setting
-from warehouse.statistics.comparison import pairwise_comparison
+from warehouse.statistics.pairwise import pairwise_comparison
 
 
 def model(dbt, session):
     horizons_months = setting(dbt.ref("settings"), "horizons_months")
-    return refreshed(
-        dbt.this, session, dbt.ref("int_paired_patients"), lambda rows: pairwise_comparison(rows, horizons_months)
-    )
+    columns = "run_id, endpoint, cohort, patient_id, time_months, event, resamples, risk"
+    patients = dbt.ref("evaluated_patients").project(columns).df()
+    pairs = dbt.ref("int_model_pairs")
+    return refreshed(dbt.this, session, pairs, lambda rows: pairwise_comparison(rows, patients, horizons_months))

@@ -1,5 +1,16 @@
 {{ config(materialized='view') }}
 
+with evaluations as (
+    select distinct
+        evaluation_key,
+        run_id,
+        model,
+        plugin,
+        endpoint,
+        cohort
+    from {{ ref('evaluated_patients') }}
+)
+
 select
     md5(own.evaluation_key || other.evaluation_key) as evaluation_key,
     own.run_id,
@@ -7,16 +18,9 @@ select
     other.run_id as other_run_id,
     other.model as other_model,
     own.endpoint,
-    own.cohort,
-    own.patient_id,
-    own.time_months,
-    own.event,
-    own.resamples,
-    own.risk,
-    other.risk as other_risk
-from {{ ref('evaluated_patients') }} as own
-inner join {{ ref('evaluated_patients') }} as other
-    on own.endpoint = other.endpoint and own.patient_id = other.patient_id
+    own.cohort
+from evaluations as own
+inner join evaluations as other on own.endpoint = other.endpoint and own.cohort = other.cohort
 -- Each pair once, with stage as the other model.
 where
     { 'is_model': own.plugin != 'stage', 'model': own.model, 'run_id': own.run_id }
