@@ -41,6 +41,8 @@ def _csv(connection: duckdb.DuckDBPyConnection, query: str) -> None:
 
 def _json(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     columns, separator = _start(connection, query), ""
+    if repeated := [name for name in columns if columns.count(name) > 1]:
+        raise StudyError(f"Two columns are called {repeated[0]!r}, and JSON would keep only one. Rename one with `as`.")
     sys.stdout.write("[")
     while rows := connection.fetchmany(_BATCH_ROWS):
         for row in rows:
@@ -60,7 +62,9 @@ def _json_value(value: Any) -> Any:
     """JSON has no decimals, NaN or infinity."""
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
-    return value
+    if isinstance(value, dict):
+        return {str(key): _json_value(each) for key, each in value.items()}
+    return list(map(_json_value, value)) if isinstance(value, list | tuple) else value
 
 
 def _parquet(connection: duckdb.DuckDBPyConnection, query: str) -> None:

@@ -17,7 +17,11 @@ def inert(value: Any) -> Any:
 
 def write_csv(frame: "pd.DataFrame", path: Path, *, is_simulated: bool) -> None:
     frame = frame.rename(columns=inert)
-    text = {name: values.map(inert) for name, values in frame.select_dtypes(["object", "string", "category"]).items()}
+    text = {
+        name: values.map(inert)
+        for name, values in frame.select_dtypes(["object", "string", "category"]).items()
+        if any(map(_FORMULA.match, set(map(str, values.to_numpy()))))
+    }
     frame = frame.assign(**text, **({"data": "simulated"} if is_simulated else {}))
     # The byte-order mark makes Excel read the file as UTF-8.
     frame.to_csv(path, index=False, encoding="utf-8-sig")

@@ -6,8 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cli import wording
-from cli.report.page import Group, Part, Result, Section, Sources, hazard_ratios, intervals, numbers, p_values, place
+from cli.report.columns import hazard_ratios, medians, numbers, p_values
+from cli.report.page import Result, Sources, place
 from cli.report.panels import interval_plot, panels
+from cli.report.parts import Group, Part, Section
 
 _MOST_SHOWN = 12
 _QUARTILES = ["median", "lower_quartile", "upper_quartile"]
@@ -34,12 +36,10 @@ def _cohort(sources: Sources, results: list[Result]) -> Iterator[Part]:
     if scores["batch"].nunique() < 2:
         return
     name = place(results[0])
-    sql = (
-        "select * from cohort_km_groups where grouping = 'batch' and endpoint = ? and cohort = ? order by curve_number"
-    )
-    outcomes = sources.query(sql, results[0]["endpoint"], results[0]["cohort"])
+    where = {key: results[0][key] for key in ("endpoint", "cohort")}
+    outcomes = sources.rows("cohort_km_groups", "curve_number", grouping="batch", **where)
     shown = pd.DataFrame({"Batch": outcomes["level"], "Patients": outcomes["n"], "Events": outcomes["events"]})
-    shown["Median months (95% CI)"] = intervals(outcomes, "median_months", "median_low", "median_high", 1)
+    shown["Median months (95% CI)"] = medians(outcomes)
     caption = f"Outcome by batch: log-rank {wording.p_clause(float(outcomes['logrank_p'].astype(float).max()))}."
     yield sources.grid(f"batch outcomes {name}", caption, outcomes, shown)
 

@@ -2,22 +2,24 @@
 
 import pandas as pd
 
-from cli.report.page import once, p_values
+from cli import wording
+from cli.report.columns import once, p_values
 
 
 def characteristics(rows: pd.DataFrame) -> pd.DataFrame:
     """From the rows of cohort_table or risk_group_table, in the order of their groups."""
+    lines = rows.groupby("row_number").first()
+    is_number = lines["median"].notna()
 
     def cell(row: pd.Series) -> str:
-        if pd.notna(row["median"]):
-            return f"{row['median']:.4g} ({row['lower_quartile']:.4g} to {row['upper_quartile']:.4g})"
+        if is_number[row["row_number"]]:
+            median, low, high = (wording.figures(row[x], 4) for x in ("median", "lower_quartile", "upper_quartile"))
+            return f"{median} ({low} to {high})" if row["n"] else median
         return f"{row['n']:,}" + (f" ({row['n'] / row['total']:.0%})" if pd.notna(row["level"]) else "")
 
     cells = rows.assign(cell=rows.apply(cell, axis="columns")).pivot(
         index="row_number", columns="patient_group", values="cell"
     )
-    lines = rows.groupby("row_number").first()
-    is_number = lines["median"].notna()
     shown = pd.DataFrame(
         {"": once(lines["variable"], lines["variable"]), " ": lines["level"].mask(is_number, "median (IQR)")}
     )

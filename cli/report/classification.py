@@ -6,21 +6,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cli.report.page import (
-    Group,
-    Part,
-    Result,
-    Section,
-    Sources,
-    intervals,
-    label,
-    model_groups,
-    numbers,
-    once,
-    p_values,
-    place,
-)
-from cli.report.style import GRADE_COLOURS, GREY
+from cli.report.columns import intervals, numbers, once, p_values
+from cli.report.page import Result, Sources, label, model_groups, place
+from cli.report.panels import finish_roc
+from cli.report.parts import Group, Part, Section
+from cli.report.style import GRADE_COLOURS
 from warehouse.labels import CLASSES
 
 _LEVELS = {"patient": "Patients", "tile": "Tiles"}
@@ -111,13 +101,11 @@ def _matrices(counts: pd.DataFrame, classes: list[str], levels: list[str]) -> Fi
 
 
 def _roc(axes: Axes, curves: pd.DataFrame, title: str) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     for name, curve in curves.groupby("label"):
         legend = f"{name}, AUROC {curve['auroc'].iloc[0]:.2f}"
         axes.plot(curve["false_positive_rate"], curve["true_positive_rate"], color=GRADE_COLOURS[name], label=legend)
-    if len(curves):
-        axes.legend(loc="lower right")
-    axes.set(title=title, xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+    finish_roc(axes)
+    axes.set(title=title, aspect="equal")
 
 
 def _confusion(axes: Axes, counts: pd.DataFrame, classes: list[str], title: str) -> None:

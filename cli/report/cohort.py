@@ -3,9 +3,11 @@
 import pandas as pd
 
 from cli.report.characteristics import characteristics
+from cli.report.columns import medians, numbers
 from cli.report.cox import cox_parts
 from cli.report.kaplan_meier import groups_table, km_figure
-from cli.report.page import Group, Paragraph, Part, Section, Sources, intervals, numbers, place
+from cli.report.page import Sources, place
+from cli.report.parts import Group, Paragraph, Part, Section
 
 _MOST_EXCLUSIONS_SHOWN = 30
 _MOST_CURVES = 10
@@ -27,7 +29,7 @@ def section(sources: Sources) -> Section:
     shown = follow_up[["cohort", "endpoint", "n", "events"]].set_axis(
         ["Cohort", "Endpoint", "Patients", "Events"], axis=1
     )
-    shown["Median follow-up (95% CI)"] = intervals(follow_up, "median_months", "median_low", "median_high", 1)
+    shown["Median follow-up (95% CI)"] = medians(follow_up)
     shown = shown.assign(Longest=numbers(follow_up["longest_months"], 1), Note=follow_up["note"])
     parts.append(sources.grid("follow-up", "Follow-up in months, by reverse Kaplan-Meier.", follow_up, shown))
     parts += [_labels(sources)] if any(result["scheme"] for result in sources.results) else []
@@ -38,8 +40,7 @@ def section(sources: Sources) -> Section:
 
 def _clinical_factors(sources: Sources, evaluation: dict[str, str]) -> Part:
     def rows(table: str, order: str) -> pd.DataFrame:
-        sql = f"select * from {table} where endpoint = ? and cohort = ? order by {order}"
-        return sources.query(sql, evaluation["endpoint"], evaluation["cohort"])
+        return sources.rows(table, order, endpoint=evaluation["endpoint"], cohort=evaluation["cohort"])
 
     name, groups = place(evaluation), rows("cohort_km_groups", "curve_number")
     sizes = groups.groupby("grouping", sort=False).size()

@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cli.report.page import Group, Paragraph, Part, Result, Section, Sources, intervals, numbers, p_values, place
+from cli.report.columns import intervals, numbers, p_values
+from cli.report.page import Result, Sources, place
 from cli.report.panels import PAGE_INCHES, interval_plot
-from cli.report.style import COLOURS, GREY
+from cli.report.parts import Group, Paragraph, Part, Section
+from cli.report.style import COLOURS, DOTTED, GREY
 
 _BY_FOLD = {"c_index": "C-index", "accuracy": "Accuracy", "f1": "F1", "mcc": "MCC"}
+_MOST_WITH_NUMBERS = 20
+"""With more models, a cell of the matrix is too narrow for its number."""
 
 
 def section(sources: Sources) -> Section:
@@ -107,7 +111,7 @@ def _forest(results: pd.DataFrame) -> Figure:
         "Harrell's C less that of stage": (["c_diff", "c_diff_low", "c_diff_high"], 0),
     }
     for axes, (title, (columns, neutral)) in zip(figure.subplots(1, 3, sharey=True), plots.items(), strict=True):
-        axes.axvline(neutral, color=GREY, linestyle=":", linewidth=1)
+        axes.axvline(neutral, **DOTTED)
         interval_plot(axes, results[columns], colours)
         axes.set_xlabel(title)
         axes.set_yticks(range(len(results)), results["model"])
@@ -142,19 +146,28 @@ def _matrices(pairs: pd.DataFrame, models: list[str]) -> Figure:
     tables = list(pairs.groupby(pairs["horizon_months"].fillna(0)))
     columns = 2 if len(models) <= 7 else 1
     rows = -(-len(tables) // columns)
-    figure = Figure((min(PAGE_INCHES, columns * (2 + 0.55 * len(models))), rows * (1.1 + 0.24 * len(models))))
+    has_numbers = len(models) <= _MOST_WITH_NUMBERS
+    height = 1.1 + (0.24 if has_numbers else 0.15) * len(models)
+    figure = Figure((min(PAGE_INCHES, columns * (2 + 0.55 * len(models))), rows * height))
     for number, (horizon, table) in enumerate(tables, start=1):
         axes = figure.add_subplot(rows, columns, number)
+        table = table.dropna(subset="difference")
+        one, other = (pd.Index(models).get_indexer(table[side]) for side in ("model", "other_model"))
+        y, x, is_marked = np.maximum(one, other), np.minimum(one, other), table["p"].to_numpy(float) < 0.05
         values = np.full((len(models), len(models)), np.nan)
-        for pair in table.dropna(subset="difference").itertuples():
-            one, other = models.index(pair.model), models.index(pair.other_model)
-            row, column = max(one, other), min(one, other)
-            values[row, column] = pair.difference if one > other else -pair.difference
-            axes.text(
-                column, row, f"{values[row, column]:+.2f}{'*' * (pair.p < 0.05)}", ha="center", va="center", size=7
-            )
-        axes.pcolormesh(*[np.arange(len(models))] * 2, values, cmap="PuOr_r", vmin=-0.4, vmax=0.4)
-        axes.set_xticks(range(len(models)), models, rotation=30, ha="right")
+        values[y, x] = np.sign(one - other) * table["difference"]
+        mesh = axes.pcolormesh(
+            *[np.arange(len(models))] * 2, values, cmap="PuOr_r", vmin=-0.4, vmax=0.4, rasterized=not has_numbers
+        )
+        if has_numbers:
+            for row, column, star in zip(y, x, np.where(is_marked, "*", ""), strict=True):
+                axes.text(column, row, f"{values[row, column]:+.2f}{star}", ha="center", va="center", size=7)
+        else:
+            axes.scatter(x[is_marked], y[is_marked], 12, "black", marker=(5, 2, 0), linewidths=0.5)
+            figure.colorbar(mesh, axes.inset_axes((0.9, 0.6, 0.02, 0.35)), label="Difference")
+        axes.set_xticks(
+            range(len(models)), models, rotation=30 if has_numbers else 60, ha="right", rotation_mode="anchor"
+        )
         axes.set_yticks(range(len(models)), models)
         axes.set(
             title=f"AUC at {horizon:g} months" if horizon else "Harrell's C",

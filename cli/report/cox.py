@@ -3,8 +3,10 @@
 import pandas as pd
 
 from cli import wording
-from cli.report.page import Part, Section, Sources, hazard_ratios, label, numbers, once, p_values, spelt
+from cli.report.columns import hazard_ratios, numbers, once, p_values, spelt
+from cli.report.page import Sources, label
 from cli.report.panels import hazard_forest
+from cli.report.parts import Part, Section
 
 _CAPTION = (
     "Each block is one Cox model. The hazard ratio of a number is for one unit of it. A small PH p says that the "

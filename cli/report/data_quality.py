@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from cli.report.page import Part, Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Part, Section
 from cli.results import all_endpoints
 
 # A patient whom `include` leaves out is not in `patients`, so the flow starts from the sum of the two.

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cli.report.page import Part, Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Part, Section
 from cli.report.style import GRADE_COLOURS, GREY
 
 SHOWN = 12
@@ -30,7 +31,7 @@ def section(sources: Sources) -> Section:
         if len(drivers := ranked_drivers(sources.connection, run_id)):
             parts.append(sources.drawing(f"drivers {name}", f"{name}. {caption(drivers)}", drivers_figure, drivers))
         if len(ablation := ablation_rows(sources.connection, run_id)):
-            parts.append(sources.picture(f"ablation {name}", f"{name}. {ABLATION_CAPTION}", ablation_figure(ablation)))
+            parts.append(sources.drawing(f"ablation {name}", f"{name}. {ABLATION_CAPTION}", ablation_figure, ablation))
     return Section("What drives the models", parts)
 
 

@@ -1,7 +1,6 @@
 """Draw the report's figures on all cores, and keep them, so that a new run redraws only its own."""
 
 import hashlib
-import pickle
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 import joblib
 import matplotlib
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -36,15 +36,16 @@ def save(figure: Figure, target: Path, *, is_simulated: bool) -> None:
         if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
             margin = _LABEL_INCHES / figure.get_figheight()
             engine.set(rect=(0, margin, 1, 1 - margin))
-    # Working out the layout is most of the cost, so it is done once for both formats.
+    # The layout is worked out once for both formats, on the canvas that keeps its measures of text for the PNG.
+    FigureCanvasAgg(figure)
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     with matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
         with replacing(target.with_suffix(".png")) as partial:
-            figure.savefig(partial, format="png", dpi=200, pil_kwargs={"compress_level": 3})
+            figure.savefig(partial, format="png", pil_kwargs={"compress_level": 3})
         with replacing(target.with_suffix(".svg")) as partial:
-            figure.savefig(partial, format="svg", dpi=200, metadata={"Date": None})
+            figure.savefig(partial, format="svg", metadata={"Date": None})
 
 
 def draw_all(drawings: Sequence[Drawing], cache: Path, *, is_simulated: bool) -> None:
@@ -73,7 +74,7 @@ def _key(*values: object) -> str:
     def content(value: object) -> bytes:
         if isinstance(value, pd.DataFrame):
             shown = value.drop(columns=["evaluation_key", "run_id"], errors="ignore")
-            return pickle.dumps(list(shown)) + pd.util.hash_pandas_object(shown, index=False).to_numpy().tobytes()
+            return str(shown.to_json(orient="split", index=False, double_precision=15)).encode()
         return repr(value).encode()
 
     return hashlib.sha256(b"\0".join(map(content, values))).hexdigest()[:32]

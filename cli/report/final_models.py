@@ -7,9 +7,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from cli.report.columns import numbers, once
 from cli.report.nomogram import nomogram_parts
-from cli.report.page import Group, Paragraph, Part, Section, Sources, numbers, once
+from cli.report.page import Sources
 from cli.report.panels import panels
+from cli.report.parts import Group, Paragraph, Part, Section
 from cli.report.style import COLOURS
 
 _MOST_TERMS_SPELT_OUT = 15
@@ -37,7 +39,7 @@ def section(sources: Sources) -> Section:
 
 def _model(sources: Sources, run: dict[str, Any]) -> Iterator[Part]:
     name = f"{run['model']} {run['endpoint']}"
-    terms = sources.query("select * from model_terms where run_id = ? order by term_order", run["run_id"])
+    terms = sources.rows("model_terms", "term_order", run_id=run["run_id"])
     notes = sources.query("select note from run_folds where run_id = ? and fold is not null", run["run_id"])["note"]
     empty = Counter(note for note in notes.dropna() if note.startswith("empty"))
     text = f"{run['note'][:1].upper()}{run['note'][1:]}. " if run["note"] else ""
@@ -47,9 +49,7 @@ def _model(sources: Sources, run: dict[str, Any]) -> Iterator[Part]:
         yield from _formula(sources, run, name, terms)
     yield from nomogram_parts(sources, run["run_id"], name)
 
-    selection = sources.query(
-        "select * from feature_selection where run_id = ? order by folds_chosen desc, feature", run["run_id"]
-    )
+    selection = sources.rows("feature_selection", "folds_chosen desc, feature", run_id=run["run_id"])
     if len(selection):
         picture = sources.drawing(
             f"feature selection {name}", "How often the lasso chose each feature.", _selection, selection
@@ -83,9 +83,7 @@ def _formula(sources: Sources, run: dict[str, Any], name: str, terms: pd.DataFra
             formula += f" {'+' if term.coefficient > 0 else '−'} {abs(term.coefficient):.6g} × {factor}"
     else:
         formula += " + the sum of each coefficient below times its value"
-    baselines = sources.query(
-        "select * from model_baselines where run_id = ? and survival is not null order by all", run["run_id"]
-    )
+    baselines = sources.rows("model_baselines", run_id=run["run_id"]).dropna(subset="survival")
     listed = ", ".join(f"{row.survival:.4f} at {row.horizon_months:g} months" for row in baselines.itertuples())
     yield Paragraph(f"{formula}." + (f" Survival is S ^ exp(score), where S is {listed}." if listed else ""))
     shown = pd.DataFrame({"Variable": once(terms["variable"], terms["variable"]), "Level": terms["level"]})

@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from cli.report.page import Group, Paragraph, Part, Section, Sources, numbers, p_values
+from cli.report.columns import numbers, p_values
+from cli.report.page import Sources
 from cli.report.panels import PAGE_INCHES, panels
-from cli.report.style import COLOURS, GREY
+from cli.report.parts import Group, Paragraph, Part, Section
+from cli.report.style import COLOURS, DOTTED, GREY
 from warehouse.config.genes import ExpressionSource
-from warehouse.statistics.expression import FEWEST_GENES, FEWEST_PATIENTS, SET_SIZES
 
 _LEVEL = 0.05
 _MOST_PANELS, _MOST_FEATURES, _MOST_ROWS = 12, 30, 10
@@ -65,6 +66,9 @@ def _mutations(sources: Sources, min_share: float) -> Iterator[Part]:
 
 
 def _expression(sources: Sources, settings: ExpressionSource) -> Iterator[Part]:
+    # Imported here because SciPy's statistics are slow to load, and most studies have no expression.
+    from warehouse.statistics.expression import FEWEST_GENES, FEWEST_PATIENTS, SET_SIZES
+
     correlations = sources.query("select * from gene_correlations order by cohort, feature_set, feature, gene_rank")
     often = f"in more than {settings.min_share_chosen * 100:g}% of folds"
     if correlations.empty:
@@ -86,26 +90,25 @@ def _expression(sources: Sources, settings: ExpressionSource) -> Iterator[Part]:
         )
     )
     for (cohort, feature_set), rows in correlations.groupby(["cohort", "feature_set"]):
-        yield from _feature_set(sources, rows, cohort, feature_set, has_sets=bool(settings.gene_sets))
+        yield from _feature_set(
+            sources, rows, cohort, feature_set, fewest_genes=FEWEST_GENES if settings.gene_sets else None
+        )
 
 
 def _feature_set(
-    sources: Sources, rows: pd.DataFrame, cohort: str, feature_set: str, *, has_sets: bool
+    sources: Sources, rows: pd.DataFrame, cohort: str, feature_set: str, *, fewest_genes: int | None
 ) -> Iterator[Part]:
+    """`fewest_genes` is what a test of gene sets needs, or None if the study has no sets."""
     name = f"{feature_set}, {cohort}"
-    sets = sources.query(
-        "select * from gene_set_enrichment where cohort = ? and feature_set = ? order by feature, p, gene_set",
-        cohort,
-        feature_set,
-    )
+    sets = sources.rows("gene_set_enrichment", "feature, p, gene_set", cohort=cohort, feature_set=feature_set)
     found = sets[sets["q"] < _LEVEL]
     features = rows.groupby("feature")
     shown = pd.DataFrame({"Patients": features["n"].max(), "Top genes": features["is_top"].sum()})
     shown = shown.assign(**{"Strongest gene": features["gene"].first(), "rho": numbers(features["rho"].first())})
     shown["q"] = p_values(features["q"].first())
-    if has_sets:
+    if fewest_genes:
         counts = found["feature"].value_counts().reindex(shown.index, fill_value=0).astype(str)
-        shown[f"Sets with q < {_LEVEL}"] = counts.where(shown["Top genes"] >= FEWEST_GENES, "not tested")
+        shown[f"Sets with q < {_LEVEL}"] = counts.where(shown["Top genes"] >= fewest_genes, "not tested")
     caption = f"Features of {feature_set} in cohort {cohort}."
     yield sources.grid(f"top genes {name}", caption, rows[rows["is_top"]], shown.reset_index(names="Feature"))
 
@@ -125,12 +128,11 @@ def _fold_changes(rows: pd.DataFrame) -> Figure:
     scale = Normalize(-np.log10(_LEVEL), max(2, strength.max()))
     for axes, (gene, own) in zip(all_axes, genes, strict=True):
         own = own.sort_values("fold_change")
-        axes.axvline(1, color=GREY, linestyle=":", linewidth=1)
+        axes.axvline(1, **DOTTED)
         dots = axes.scatter(own["fold_change"], range(len(own)), 26, strength[own.index], norm=scale, zorder=3)
         axes.set_yticks(range(len(own)), own["feature"].str[:28], size=7.5)
         axes.set(title=gene, xlabel="Fold change", ylim=(-0.8, len(own) - 0.2))
         axes.grid(axis="y", linewidth=0.3)
-    _leave_margin(figure)
     figure.colorbar(dots, ax=all_axes, label="−log10 q", shrink=0.6, aspect=30)
     return figure
 
@@ -143,7 +145,6 @@ def _correlations(rows: pd.DataFrame) -> Figure:
         axes.barh(range(len(own)), own["rho"], color=colours)
         axes.set_yticks(range(len(own)), own["gene"].str[:20], size=7.5)
         axes.set(title=feature[:40], xlabel="Spearman's rho", xlim=(-1, 1), ylim=(len(own) - 0.4, -0.6))
-    _leave_margin(figure)
     return figure
 
 
@@ -162,10 +163,4 @@ def _enrichment(rows: pd.DataFrame) -> Figure:
         axes.set_yticks(range(len(own)), names, size=7.5)
         axes.set(title=feature[:40], ylim=(len(own) - 0.4, -0.6))
     all_axes[-1].set_xlabel("−log10 q")
-    _leave_margin(figure)
     return figure
-
-
-def _leave_margin(figure: Figure) -> None:
-    """Text is a little wider when it is saved than when it is laid out, which would cut the longest labels."""
-    figure.set_layout_engine("constrained", w_pad=0.15)

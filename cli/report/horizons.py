@@ -8,22 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cli import wording
-from cli.report.page import (
-    Group,
-    Part,
-    Result,
-    Section,
-    Sources,
-    intervals,
-    label,
-    model_groups,
-    numbers,
-    once,
-    p_values,
-    place,
-)
-from cli.report.panels import PAGE_INCHES, interval_plot, panels, say
-from cli.report.style import COLOURS, GREY
+from cli.report.columns import intervals, numbers, once, p_values
+from cli.report.layout import BELOW_INCHES, axes_at, fixed_figure
+from cli.report.page import Result, Sources, label, model_groups, place
+from cli.report.panels import PAGE_INCHES, finish_roc, interval_plot, say
+from cli.report.parts import Group, Part, Section
+from cli.report.style import COLOURS, DOTTED, GREY
+
+_ROW_INCHES = 2.85
 
 
 def section(sources: Sources) -> Section:
@@ -47,8 +39,9 @@ def _cohort(sources: Sources, results: list[Result]) -> Iterator[Part]:
     tables = [_auc_table(sources, name, auc), _brier_table(sources, name, brier)]
     tables += [_nri_table(sources, name, nri)] if len(nri) else []
     yield Group("Tables", tables, is_open=len(results) <= 4)
-    stage = next((sources.mart("horizon_roc", each) for each in results if each["plugin"] == "stage"), None)
-    yield from model_groups(results, lambda result: _model(sources, result, stage))
+    stage = next((each for each in results if each["plugin"] == "stage"), None)
+    stage_roc = sources.mart("horizon_roc", stage or results[0])
+    yield from model_groups(results, lambda result: _model(sources, result, stage, stage_roc))
 
 
 def _start(rows: pd.DataFrame) -> pd.DataFrame:
@@ -100,7 +93,7 @@ def _overview(auc: pd.DataFrame, brier: pd.DataFrame, nri: pd.DataFrame) -> Figu
             offset = (number - (len(horizons) - 1) / 2) * 0.7 / len(horizons)
             interval_plot(axes, own[[column, f"{column}_low", f"{column}_high"]], COLOURS[number], offset)
         if neutral is not None:
-            axes.axvline(neutral, color=GREY, linestyle=":", linewidth=1)
+            axes.axvline(neutral, **DOTTED)
         axes.set_xlabel(title)
         axes.set_yticks(range(len(models)), models)
     handles = [axes.plot([], [], "o-", color=COLOURS[n], markersize=4)[0] for n in range(len(horizons))]
@@ -108,15 +101,21 @@ def _overview(auc: pd.DataFrame, brier: pd.DataFrame, nri: pd.DataFrame) -> Figu
     return figure
 
 
-def _model(sources: Sources, result: Result, stage: pd.DataFrame | None) -> Iterator[Part]:
+def _model(sources: Sources, result: Result, stage: Result | None, stage_roc: pd.DataFrame) -> Iterator[Part]:
     auc, roc = sources.mart("horizon_auc", result, "horizon_months"), sources.mart("horizon_roc", result)
     calibration = sources.mart("calibration", result, "horizon_months, group_number")
     decisions = sources.mart("decision_curves", result, "horizon_months, threshold")
-    stage = roc[:0] if stage is None or result["plugin"] == "stage" else stage
     name = label(result)
     caption = "Time-dependent ROC curves, calibration by quantile group, and decision curves, with 95% intervals."
+    if stage is None or result["plugin"] == "stage":
+        stage_roc = roc[:0]
+    elif not stage["n"] == result["n"] == result["n_paired"]:
+        caption += (
+            f" The ROC curves are not of the same patients: the model's is of {result['n']:,} and stage's of "
+            f"{stage['n']:,}, with {result['n_paired'] or 0:,} in common."
+        )
     picture = sources.drawing(
-        f"roc calibration decisions {name}", caption, _curves, auc, roc, stage, calibration, decisions
+        f"roc calibration decisions {name}", caption, _curves, auc, roc, stage_roc, calibration, decisions
     )
     for title, rows in {"roc": roc, "calibration": calibration, "decisions": decisions}.items():
         picture.files[f"{title} csv"] = sources.table_file(f"{title} at horizons {name}", rows)["csv"]
@@ -124,10 +123,14 @@ def _model(sources: Sources, result: Result, stage: pd.DataFrame | None) -> Iter
 
 
 def _curves(auc: pd.DataFrame, *tables: pd.DataFrame) -> Figure:
-    figure, all_axes = panels(3 * len(auc), height=2.75)
+    figure = fixed_figure(PAGE_INCHES, _ROW_INCHES * len(auc))
     for number, row in enumerate(auc.itertuples()):
         roc, stage, calibration, decisions = (rows[rows["horizon_months"] == row.horizon_months] for rows in tables)
-        left, middle, right = all_axes[3 * number : 3 * number + 3]
+        bottom = BELOW_INCHES + _ROW_INCHES * (len(auc) - 1 - number)
+        left, middle, right = (
+            axes_at(figure, start, bottom, 2.6, 2, y_label)
+            for start, y_label in ((0.55, 0.33), (3.9, 0.47), (7.15, 0.47))
+        )
         for axes, title in ((left, "ROC"), (middle, "Calibration"), (right, "Net benefit")):
             axes.set_title(f"{title} at {row.horizon_months:g} months")
         if pd.isna(row.auc):
@@ -144,18 +147,16 @@ def _curves(auc: pd.DataFrame, *tables: pd.DataFrame) -> Figure:
 
 
 def _roc(axes: Axes, own: pd.DataFrame, stage: pd.DataFrame, legend: str) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     for rows, name, colour in ((own, legend, COLOURS[0]), (stage, "stage", COLOURS[1])):
         if len(rows):
             axes.plot(rows["false_positive_rate"], rows["true_positive_rate"], color=colour, label=name, linewidth=1.2)
-    axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
-    axes.legend(loc="lower right")
+    finish_roc(axes)
 
 
 def _calibration(axes: Axes, groups: pd.DataFrame) -> None:
     values = groups[["predicted", "observed", "observed_low", "observed_high"]].astype(float)
     top = min(1, 1.1 * np.nanmax(values) + 0.01)
-    axes.plot([0, top], [0, top], color=GREY, linestyle=":", linewidth=1)
+    axes.plot([0, top], [0, top], **DOTTED)
     axes.vlines(values["predicted"], values["observed_low"], values["observed_high"], COLOURS[0], linewidth=1)
     axes.plot(values["predicted"], values["observed"], "o-", color=COLOURS[0], markersize=4, linewidth=1)
     axes.set(xlabel="Predicted chance of the event", ylabel="Observed (Kaplan-Meier)")

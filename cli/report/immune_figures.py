@@ -6,9 +6,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cli.report.page import intervals, numbers, p_values
+from cli.report.columns import intervals, numbers, p_values
 from cli.report.panels import PAGE_INCHES, interval_plot
-from cli.report.style import COLOURS, GRADE_COLOURS, GREY
+from cli.report.style import COLOURS, DOTTED, GRADE_COLOURS, GREY
 
 _PALETTE = [colormaps["tab20"](n) for n in (*range(0, 20, 2), *range(1, 20, 2))] + ["#393b79", "#637939", "#843c39"]
 _MOST_LABELS = 8
@@ -32,7 +32,7 @@ def composition(rows: pd.DataFrame, order: list[str]) -> Figure:
 
 
 def by_group(rows: pd.DataFrame, tested: pd.DataFrame) -> Figure:
-    figure = _figure(1.1 + 0.27 * len(tested))
+    figure = Figure((8.6, 1.1 + 0.27 * len(tested)))
     axes, text = figure.subplots(1, 2, sharey=True, width_ratios=[3.2, 1])
     for group, offset in (("high", -0.19), ("low", 0.19)):
         own = rows[rows["risk_group"] == group].groupby("cell_type")["fraction"]
@@ -53,9 +53,9 @@ def by_group(rows: pd.DataFrame, tested: pd.DataFrame) -> Figure:
 
 
 def checkpoints(rows: pd.DataFrame) -> Figure:
-    figure = _figure(0.9 + 0.22 * len(rows))
+    figure = Figure((8.6, 0.9 + 0.22 * len(rows)))
     axes, text = figure.subplots(1, 2, sharey=True, width_ratios=[1.3, 1])
-    axes.axvline(0, color=GREY, linestyle=":", linewidth=1)
+    axes.axvline(0, **DOTTED)
     interval_plot(axes, rows[["r", "r_low", "r_high"]], COLOURS[0])
     axes.set_yticks(range(len(rows)), rows["gene"].str[:20])
     axes.set(xlim=(-1, 1), xlabel="Correlation with the score")
@@ -74,9 +74,9 @@ def volcano(rows: pd.DataFrame, most_q: float, least_change: float) -> Figure:
         (rows[rows["change"] == "up"], GRADE_COLOURS["high"], "Higher in the high group"),
     ):
         axes.scatter(own["x"], own["y"], 9, colour, linewidths=0, rasterized=True, label=f"{label} ({len(own):,})")
-    axes.axhline(-np.log10(most_q), color=GREY, linestyle=":", linewidth=1)
+    axes.axhline(-np.log10(most_q), **DOTTED)
     for side in (-1, 1):
-        axes.axvline(side * least_change, color=GREY, linestyle=":", linewidth=1)
+        axes.axvline(side * least_change, **DOTTED)
     reach, top = 1.35 * max(least_change, rows["x"].abs().max(), 0.1), 1.08 * max(rows["y"].max(), -np.log10(most_q), 1)
     axes.set(xlim=(-reach, reach), ylim=(0, top), xlabel="log2 fold change, high over low", ylabel="−log10 adjusted p")
     for change, side in (("down", -1), ("up", 1)):
@@ -87,13 +87,6 @@ def volcano(rows: pd.DataFrame, most_q: float, least_change: float) -> Figure:
             place, align = (side * reach * 0.78, max(height, 0)), "left" if side > 0 else "right"
             axes.annotate(gene.gene[:14], (gene.x, gene.y), place, ha=align, va="center", size=7, arrowprops=line)
     figure.legend(loc="outside upper center", ncols=3, markerscale=1.8, handletextpad=0.1)
-    return figure
-
-
-def _figure(height_inches: float) -> Figure:
-    """With a margin, as long labels are a little wider when they are saved than when they are laid out."""
-    figure = Figure((8.6, height_inches))
-    figure.set_layout_engine("constrained", w_pad=0.15)
     return figure
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cli.report import immune_figures
-from cli.report.page import Group, Paragraph, Part, Section, Sources, numbers, p_values
+from cli.report import immune_figures, measurements
+from cli.report.columns import numbers, p_values
+from cli.report.page import Sources
+from cli.report.parts import Group, Paragraph, Part, Section
 from warehouse.config.genes import ExpressionSource
-from warehouse.config.tables import EXTRACTED, IMMUNE
 
 _LEVEL = 0.05
 _MOST_ROWS, _MOST_CELL_TYPES = 20, 40
@@ -33,7 +34,7 @@ def _composition(sources: Sources) -> Iterator[Part]:
     rows = sources.query("select * from immune_composition order by cohort, patient_id, cell_type")
     if rows.empty:
         return
-    yield Paragraph(_method(sources))
+    yield Paragraph(measurements.fractions(sources))
     fits = sources.query("select * from immune_fits order by cohort, patient_id")
     if len(fits):
         cohorts = fits.assign(is_fitted=fits["p_value"] < _LEVEL).groupby("cohort")
@@ -55,24 +56,9 @@ def _composition(sources: Sources) -> Iterator[Part]:
         yield sources.with_data(picture, own)
 
 
-def _method(sources: Sources) -> str:
-    config = sources.study.config
-    files = [each.path for each in config.features if each.name == IMMUNE and not each.path.startswith(EXTRACTED)]
-    sentences = [f"Fractions were read from {' and '.join(dict.fromkeys(files))}."] * bool(files)
-    if signature := config.expression and config.expression.signature:
-        target = signature.quantile_reference.path if signature.quantile_reference else "the signature"
-        normalised = signature.quantile_reference or signature.quantile_normalise
-        sentences.append(
-            f"Each patient's expression was deconvolved by itself with the signature {signature.path}, by CIBERSORT's "
-            "method: linear nu-support vector regression with nu of 0.25, 0.5 or 0.75, whichever had the lowest RMSE, "
-            + (f"after quantile normalisation to {target}." if normalised else "without quantile normalisation.")
-        )
-    return " ".join(sentences)
-
-
 def _by_group(sources: Sources, name: str, run_id: str, cohort: str) -> Iterator[Part]:
     def mart(table: str, order: str) -> pd.DataFrame:
-        return sources.query(f"select * from {table} where run_id = ? and cohort = ? order by {order}", run_id, cohort)
+        return sources.rows(table, order, run_id=run_id, cohort=cohort)
 
     patients = mart("immune_groups", "patient_id")[["patient_id", "risk", "risk_group"]]
     if len(patients) > 1 and patients["risk"].nunique() == 1:

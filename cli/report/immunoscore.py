@@ -9,20 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from cli import wording
-from cli.report.page import (
-    Group,
-    Part,
-    Result,
-    Section,
-    Sources,
-    hazard_ratios,
-    label,
-    once,
-    p_values,
-    place,
-)
-from cli.report.panels import PAGE_INCHES, panels, say
-from cli.report.style import COLOURS, GREY
+from cli.report.columns import hazard_ratios, once, p_values
+from cli.report.page import Result, Sources, label, place
+from cli.report.panels import PAGE_INCHES, finish_roc, panels, say
+from cli.report.parts import Group, Part, Section
+from cli.report.style import COLOURS, DOTTED, GREY
 
 _MOST_NAMED = 20
 _LONGEST_NAME = 48
@@ -60,12 +51,8 @@ def _splits(sources: Sources, name: str, results: list[Result]) -> Part:
     return sources.grid(f"immunoscore splits {name}", caption, rows, shown.assign(Note=rows["note"]))
 
 
-def _of_run(sources: Sources, mart: str, run_id: str) -> pd.DataFrame:
-    return sources.query(f"select * from {mart} where run_id = ? order by all", run_id)
-
-
 def _lasso(sources: Sources, run_id: str, name: str, is_label: bool) -> Iterator[Part]:
-    path, curves = (_of_run(sources, mart, run_id) for mart in ("immunoscore_path", "immunoscore_penalties"))
+    path, curves = (sources.rows(mart, run_id=run_id) for mart in ("immunoscore_path", "immunoscore_penalties"))
     if not curves["fold"].isna().any():
         return
     caption = (
@@ -80,7 +67,7 @@ def _lasso(sources: Sources, run_id: str, name: str, is_label: bool) -> Iterator
 
 
 def _relief(sources: Sources, run_id: str, name: str) -> Iterator[Part]:
-    weights, curves = (_of_run(sources, mart, run_id) for mart in ("relief_weights", "relief_auc"))
+    weights, curves = (sources.rows(mart, run_id=run_id) for mart in ("relief_weights", "relief_auc"))
     if not curves["fold"].isna().any():
         return
     caption = (
@@ -122,7 +109,7 @@ def _lasso_figure(path: pd.DataFrame, curves: pd.DataFrame) -> Figure:
         dashes, colour = divmod(number, len(COLOURS) - 1)  # The last colour is grey.
         style = {"color": COLOURS[colour], "linestyle": ["-", "--", "-."][dashes], "linewidth": 1.2}
         handles += left.plot(lines[cell_type]["penalty"], lines[cell_type]["coefficient"], **style)
-    left.axvline(chosen, color=GREY, linestyle=":", linewidth=1)
+    left.axvline(chosen, **DOTTED)
     title = f"{(sizes != 0).sum() or 'None'} chosen"
     left.set(title=title, xlabel="Penalty", ylabel="Coefficient for one SD (above 0 is worse)")
     if handles:
@@ -160,7 +147,7 @@ def _search(axes: Axes, curves: pd.DataFrame, setting: str, measure: str) -> flo
     chosen = float(x[final["is_chosen"]].iloc[0])
     axes.fill_between(x, y - error, y + error, color=COLOURS[0], alpha=0.13, linewidth=0)
     axes.plot(x, y, ".-", color=COLOURS[0], markersize=3, linewidth=1)
-    axes.axvline(chosen, color=GREY, linestyle=":", linewidth=1)
+    axes.axvline(chosen, **DOTTED)
     axes.plot(folds[setting], np.full(len(folds), 0.03), "|", color=COLOURS[1], transform=axes.get_xaxis_transform())
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
@@ -185,9 +172,7 @@ def _roc_figure(own: pd.DataFrame, auc: pd.DataFrame, curves: pd.DataFrame) -> F
     for axes, title in ((left, "High against low ImmunoScore"), (right, "The event, by a given time")):
         axes.set(title=title, aspect="equal")
         if axes.lines:
-            axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-            axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
-            axes.legend(loc="lower right", fontsize="small")
+            finish_roc(axes, fontsize="small")
     return figure
 
 

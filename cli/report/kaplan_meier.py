@@ -11,20 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from cli import wording
 from cli.report.characteristics import characteristics
-from cli.report.page import (
-    Group,
-    Part,
-    Result,
-    Section,
-    Sources,
-    hazard_ratios,
-    intervals,
-    label,
-    once,
-    p_values,
-    spelt,
-)
+from cli.report.columns import hazard_ratios, medians, once, p_values, spelt
+from cli.report.layout import axes_at, fixed_figure
+from cli.report.page import Result, Sources, label
 from cli.report.panels import PAGE_INCHES
+from cli.report.parts import Group, Part, Section
 from cli.report.style import COLOURS, GRADE_COLOURS
 
 _STAGE = ("tnm3", "T", "N", "M")
@@ -69,7 +60,7 @@ def groups_table(sources: Sources, name: str, groups: pd.DataFrame) -> Part:
             "Group": groups["level"],
             "Patients": groups["n"],
             "Events": groups["events"],
-            "Median months (95% CI)": intervals(groups, "median_months", "median_low", "median_high", 1),
+            "Median months (95% CI)": medians(groups),
             "Hazard ratio (95% CI)": hazard_ratios(groups),
             "Log-rank p": once(p_values(groups["logrank_p"]), title),
             "Note": groups["note"],
@@ -80,27 +71,21 @@ def groups_table(sources: Sources, name: str, groups: pd.DataFrame) -> Part:
 
 
 def km_figure(steps: pd.DataFrame, endpoint: str, columns: int = 3) -> Figure:
-    """A panel for each value of `panel`. Laid out by hand, as the numbers at risk hang below each one's axis."""
+    """A panel for each value of `panel`. The numbers at risk hang below each one's axis."""
     by_panel = list(steps.groupby(spelt(steps["panel"]), sort=False))
     columns = min(columns, len(by_panel))
     rows = [by_panel[start : start + columns] for start in range(0, len(by_panel), columns)]
     tables = [_BELOW_INCHES + _ROW_INCHES * max(own["level"].nunique() for _, own in row) for row in rows]
     width = min(PAGE_INCHES, 4.4 * columns)
     height = sum(tables) + len(rows) * (_ABOVE_INCHES + _CURVE_INCHES)
-    figure = Figure((width, height))
-    figure.set_layout_engine("none")
+    figure = fixed_figure(width, height)
     last, top = max(steps["time_months"].max(), 1), height
     for row, table in zip(rows, tables, strict=True):
         top -= _ABOVE_INCHES + _CURVE_INCHES
         for column, (title, own) in enumerate(row):
             left = min(1.4, max(0.6, 0.2 + 0.065 * own["level"].str.len().max()))
-            box = (
-                column / columns + left / width,
-                top / height,
-                1 / columns - (left + 0.12) / width,
-                _CURVE_INCHES / height,
-            )
-            axes = figure.add_axes(box)
+            start, across = column * width / columns + left, width / columns - left - 0.12
+            axes = axes_at(figure, start, top, across, _CURVE_INCHES, y_label=0.33)
             _panel(axes, own, last)
             axes.set(title=title, ylabel=f"Free of event ({endpoint})")
         top -= table
@@ -125,7 +110,6 @@ def _panel(axes: Axes, steps: pd.DataFrame, last: float) -> None:
     if not math.isnan(p):
         axes.text(0.03, 0.04, f"Log-rank {wording.p_clause(p)}", transform=axes.transAxes)
     axes.set(xlabel="Months", ylim=(0, 1.02), xlim=(-0.04 * last, 1.03 * last), xticks=ticks)
-    axes.xaxis.labelpad = 1
 
 
 def _draw(axes: Axes, curve: pd.DataFrame, colour: str, *, has_band: bool) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cli.report.page import Sources
+from cli.wording import listed
 from warehouse.config.tables import EXTRACTED, IMMUNE
 
 _LOBES = {
@@ -13,12 +14,8 @@ _LOBES = {
 }
 
 
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def texts(sources: Sources) -> list[str]:
-    return [text for describe in (_scans, _radiomics, _lungs, _fractions) if (text := describe(sources))]
+    return [text for describe in (_scans, _radiomics, _lungs, fractions) if (text := describe(sources))]
 
 
 def _size(sources: Sources, feature_set: str) -> tuple[int, int]:
@@ -104,7 +101,7 @@ def _lungs(sources: Sources) -> str:
     )
 
 
-def _fractions(sources: Sources) -> str:
+def fractions(sources: Sources) -> str:
     config = sources.study.config
     entries = [each for each in config.features if each.name == IMMUNE]
     if not entries:

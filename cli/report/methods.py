@@ -6,8 +6,10 @@ import pandas as pd
 
 from cli import wording
 from cli.report import measurements
-from cli.report.measurements import listed
-from cli.report.page import Group, Paragraph, Part, Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Group, Paragraph, Part, Section
+from cli.wording import listed
+from warehouse.config.study import Config
 
 _YOURS = "For the authors to state."
 
@@ -105,7 +107,8 @@ def _slides(sources: Sources) -> list[str]:
 
 def _models(runs: pd.DataFrame) -> list[str]:
     return [
-        f"{run.model} ({run.endpoint}; n = {run.n:,}) {run.method}. {run.missing_values}" for run in runs.itertuples()
+        f"{run.model} ({run.endpoint}; {run.n:,} patients scored) {run.method}. {run.missing_values}"
+        for run in runs.itertuples()
     ]
 
 
@@ -127,16 +130,27 @@ def _statistics(sources: Sources) -> str:
     )
 
 
+def event_definitions(config: Config) -> str:
+    """Of every endpoint. Cohorts are named where they define one differently."""
+    cohorts: dict[str, dict[str, list[str]]] = {}
+    for cohort in config.clinical:
+        for name, endpoint in cohort.endpoints.items():
+            events = ", or ".join(f"{' or '.join(part.event_values)} in {part.event}" for part in endpoint.parts)
+            meaning = events + ", whichever came first" * (len(endpoint.parts) > 1)
+            cohorts.setdefault(name, {}).setdefault(meaning, []).append(cohort.cohort)
+    return "; ".join(
+        f"{name}{f' in {listed(own)}' * (len(meanings) > 1)}: an event is {meaning}"
+        for name, meanings in cohorts.items()
+        for meaning, own in meanings.items()
+    )
+
+
 def _remark(sources: Sources) -> pd.DataFrame:
     config = sources.study.config
     follow_up = "; ".join(
         f"{row.cohort}, {row.endpoint}: {row.n:,} patients, {row.events:,} events, median follow-up "
         f"{wording.number(row.median_months, 1)} months"
         for row in sources.query("select * from follow_up order by cohort, endpoint").itertuples()
-    )
-    endpoints = "; ".join(
-        f"{name}: an event is {listed(endpoint.event_values)} in {endpoint.event}"
-        for name, endpoint in config.clinical[0].endpoints.items()
     )
     covariates = sources.query("select distinct covariate from covariates order by all")["covariate"].tolist()
     models = sources.query("select distinct model from runs where is_current order by all")["model"].tolist()
@@ -149,7 +163,7 @@ def _remark(sources: Sources) -> pd.DataFrame:
         ("Specimens", _YOURS),
         ("Assay and blinding", _YOURS),
         ("Design and follow-up", f"{follow_up}."),
-        ("Endpoints", f"{endpoints}. The start of follow-up is for the authors to state."),
+        ("Endpoints", f"{event_definitions(config)}. The start of follow-up is for the authors to state."),
         (
             "Candidate variables",
             f"Covariates: {listed(covariates) or 'none'}. Models: {listed(models)}, from {tried} runs.",

@@ -9,8 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cli.report.page import Calculator, Group, Paragraph, Part, Sources, numbers, once
+from cli import wording
+from cli.report.columns import numbers, once
+from cli.report.page import Sources
 from cli.report.panels import PAGE_INCHES
+from cli.report.parts import Calculator, Group, Paragraph, Part
 
 _CHANCES = np.array([0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.01])
 _CROWDED = 4.5
@@ -18,19 +21,19 @@ _CROWDED = 4.5
 
 
 def nomogram_parts(sources: Sources, run_id: str, name: str) -> Iterator[Part]:
-    points = sources.query("select * from nomogram_points where run_id = ? order by term_order, value", run_id)
+    points = sources.rows("nomogram_points", "term_order, value", run_id=run_id)
     if points.empty:
         return
-    scale = sources.query("select * from nomogram_scale where run_id = ? order by horizon_months", run_id)
+    scale = sources.rows("nomogram_scale", "horizon_months", run_id=run_id)
     for horizon in scale.loc[scale["hazard_at_no_points"].isna(), "horizon_months"]:
         yield Paragraph(f"There is no survival at {horizon:g} months, which is past the end of follow-up.")
     scale = scale.dropna(subset="hazard_at_no_points")
-    survival = sources.query("select * from nomogram_survival where run_id = ? order by all", run_id)
+    survival = sources.rows("nomogram_survival", run_id=run_id)
     caption = "Add up each variable's points, and read survival below the total. The file has each patient's."
     yield sources.with_data(sources.drawing(f"nomogram {name}", caption, _draw, points, scale), survival)
     yield Calculator(json.dumps(calculator_data(points, scale)))
 
-    values = points["level"].astype("string").fillna(points["value"].map("{:.4g}".format))
+    values = points["level"].astype("string").fillna(points["value"].map(lambda value: wording.figures(value, 6)))
     shown = pd.DataFrame(
         {
             "Variable": once(points["variable"], points["variable"]),
@@ -67,7 +70,8 @@ def _draw(points: pd.DataFrame, scale: pd.DataFrame) -> Figure:
             is_long = rows["points"].max() > 15 and len(rows) > 3
             every = max(1, int(np.ceil(_CROWDED * len(rows) / rows["points"].max())))
             marked = set(range(1, len(rows) - 1, every)) if is_long else {0, len(rows) - 1}
-            labels = [f"{value:.3g}" if place in marked else "" for place, value in enumerate(rows["value"])]
+            values = [wording.figures(value, 6 if is_long else 3) for value in rows["value"]]
+            labels = [value if place in marked else "" for place, value in enumerate(values)]
             lines.append((name, rows["points"].to_numpy(), labels))
         else:
             lines.append((name, np.zeros(1), ["any value"]))

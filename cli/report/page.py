@@ -1,6 +1,5 @@
-"""The parts of the page. Each figure and table also goes to a file of its own."""
+"""Make the page's parts from the warehouse. Each figure and table also goes to a file of its own."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -11,66 +10,13 @@ import duckdb
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cli import wording
-from cli.report.figures import FORMATS, Drawing, save
+from cli.report.figures import FORMATS, Drawing
+from cli.report.parts import Grid, Group, Part, Picture, slug
 from cli.spreadsheet_text import write_csv
 from warehouse.study import Study
 
 Result = dict[str, Any]
 """A row of model_comparison."""
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    text: str
-    kind: str = "paragraph"
-
-
-@dataclass(frozen=True)
-class Picture:
-    caption: str
-    files: dict[str, str]
-    kind: str = "picture"
-
-
-@dataclass(frozen=True)
-class Grid:
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    files: dict[str, str]
-    kind: str = "grid"
-
-
-@dataclass(frozen=True)
-class Calculator:
-    """Holds the JSON that calculator.js builds a form from."""
-
-    nomogram: str
-    kind: str = "calculator"
-
-
-@dataclass(frozen=True)
-class Group:
-    """Parts under a heading, which the reader can fold away."""
-
-    title: str
-    parts: list["Part"]
-    is_open: bool = True
-    kind: str = "group"
-
-
-Part = Paragraph | Picture | Grid | Calculator | Group
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    parts: list[Part]
-
-    @property
-    def anchor(self) -> str:
-        return slug(self.title)
 
 
 @dataclass
@@ -87,21 +33,19 @@ class Sources:
     def query(self, sql: str, *values: object) -> pd.DataFrame:
         return self.connection.execute(sql, list(values)).df()
 
+    def rows(self, table: str, order: str = "all", **equal: object) -> pd.DataFrame:
+        """Those whose columns have the values in `equal`."""
+        condition = " and ".join(f'"{column}" = ?' for column in equal)
+        return self.query(f"select * from {table} where {condition} order by {order}", *equal.values())
+
     def mart(self, name: str, result: Result, order: str = "all") -> pd.DataFrame:
         """The rows of a mart that belong to one row of model_comparison."""
-        sql = f"select * from {name} where run_id = ? and endpoint = ? and cohort = ? order by {order}"
-        return self.query(sql, result["run_id"], result["endpoint"], result["cohort"])
+        return self.rows(name, order, run_id=result["run_id"], endpoint=result["endpoint"], cohort=result["cohort"])
 
     def marts(self, name: str, results: list[Result], order: str = "all") -> pd.DataFrame:
         """The same for several, each under its name in the report."""
-        sql = f"select * from {name} where endpoint = ? and cohort = ? order by {order}"
-        rows = self.query(sql, results[0]["endpoint"], results[0]["cohort"]).drop(columns="model")
-        return pd.DataFrame(results)[["run_id", "model"]].merge(rows, on="run_id")
-
-    def picture(self, name: str, caption: str, figure: Figure) -> Picture:
-        files = self._files("figures", name, *FORMATS)
-        save(figure, self.folder / files["svg"], is_simulated=self.study.config.simulated)
-        return Picture(caption, files)
+        rows = self.rows(name, order, endpoint=results[0]["endpoint"], cohort=results[0]["cohort"])
+        return pd.DataFrame(results)[["run_id", "model"]].merge(rows.drop(columns="model"), on="run_id")
 
     def drawing(self, name: str, caption: str, draw: Callable[..., Figure], *arguments: object) -> Picture:
         """A picture that is drawn later, and only if `draw` has not had these arguments before."""
@@ -154,10 +98,6 @@ def model_groups(results: list[Result], make: Callable[[Result], Iterable[Part]]
     return [Group(title, parts, is_open=place == len(groups)) for place, (title, parts) in enumerate(groups, start=1)]
 
 
-def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
-
-
 def cohort_label(result: Result) -> str:
     return f"Endpoint {result['endpoint']}, cohort {result['cohort']}"
 
@@ -168,33 +108,6 @@ def place(result: Result) -> str:
 
 def label(result: Result) -> str:
     return f"{result['model']}, {place(result)}"
-
-
-def spelt(names: pd.Series) -> pd.Series:
-    """Stage groupings as readers know them."""
-    return names.astype("string").str.replace(r"\btnm(?=[236]\b)", "TNM-", regex=True)
-
-
-def intervals(frame: pd.DataFrame, value: str, low: str = "", high: str = "", digits: int = 2) -> list[str]:
-    columns = [value, low or f"{value}_low", high or f"{value}_high"]
-    return [wording.interval(a, b, c, digits) for a, b, c in frame[columns].astype(float).to_numpy().tolist()]
-
-
-def hazard_ratios(frame: pd.DataFrame) -> list[str]:
-    return intervals(frame, "hazard_ratio", "hr_low", "hr_high")
-
-
-def numbers(values: pd.Series, digits: int = 2) -> list[str]:
-    return [wording.number(value, digits) for value in values.astype(float)]
-
-
-def p_values(values: pd.Series) -> list[str]:
-    return [wording.p_value(value) for value in values.astype(float)]
-
-
-def once(values: pd.Series | list[str], keys: pd.Series) -> pd.Series:
-    """A value only in the first row that has each key."""
-    return pd.Series(values, keys.index, dtype=object).where(~keys.duplicated())
 
 
 def _has_no_notes(shown: pd.DataFrame) -> bool:

@@ -1,6 +1,7 @@
 """Layouts and plots that several sections share."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from cli.report.page import hazard_ratios
-from cli.report.style import COLOURS, GREY
+from cli.report.columns import hazard_ratios
+from cli.report.layout import BELOW_INCHES, axes_at, fixed_figure, widest_inches
+from cli.report.style import COLOURS, DOTTED, GREY
 
 PAGE_INCHES = 9.9
 _SHOWN_RATIOS = (0.02, 50)
@@ -35,11 +37,14 @@ def interval_plot(axes: Axes, values: pd.DataFrame, colours: list[str] | str = C
 
 def hazard_forest(rows: pd.DataFrame, x_label: str) -> Figure:
     """`rows` has `name`, the hazard ratio with its bounds, and `remark`."""
-    figure = Figure((8.6, 0.75 + 0.22 * len(rows)))
-    axes, text = figure.subplots(1, 2, sharey=True, width_ratios=[1, 1.15])
+    ratios, remarks = hazard_ratios(rows), rows["remark"].fillna("")
+    left, width, height = 0.25 + widest_inches(rows["name"]), 3.4, 0.22 * len(rows) + 0.1
+    right = 0.15 + max(1.6, 0.15 + widest_inches(ratios))
+    figure = fixed_figure(left + width + right + max(1.6, 0.1 + widest_inches(remarks)), BELOW_INCHES + height + 0.1)
+    axes = axes_at(figure, left, BELOW_INCHES, width, height, y_label=left)
     values = rows[["hazard_ratio", "hr_low", "hr_high"]].astype(float)
     axes.set_xscale("log")
-    axes.axvline(1, color=GREY, linestyle=":", linewidth=1)
+    axes.axvline(1, **DOTTED)
     interval_plot(axes, values)
     low, high = np.clip(np.nanpercentile([0.7, 1.4, *values.to_numpy().flat], [0, 100]) * [0.85, 1.15], *_SHOWN_RATIOS)
     axes.set(xlim=(low, high), xlabel=x_label)
@@ -47,11 +52,18 @@ def hazard_forest(rows: pd.DataFrame, x_label: str) -> Figure:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_yticks(range(len(rows)), rows["name"])
-    for row, (ratio, remark) in enumerate(zip(hazard_ratios(rows), rows["remark"].fillna(""), strict=True)):
-        text.text(0, row, ratio, va="center")
-        text.text(0.44, row, remark, va="center")
-    text.axis("off")
+    for inches, texts in ((0.15, ratios), (right, remarks)):
+        for row, text in enumerate(texts):
+            axes.text(1 + inches / width, row, text, va="center", transform=axes.get_yaxis_transform())
     return figure
+
+
+def finish_roc(axes: Axes, **legend: Any) -> None:
+    """The line of chance, the axes' labels, and a legend of the curves that are drawn."""
+    if axes.lines:
+        axes.legend(loc="lower right", **legend)
+    axes.plot([0, 1], [0, 1], **DOTTED, zorder=1)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity")
 
 
 def say(axes: Axes, message: str) -> None:

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cli.report.page import Part, Result, Section, Sources, label
+from cli.report.layout import BELOW_INCHES, axes_at, fixed_figure, widest_inches
+from cli.report.page import Result, Sources, label
+from cli.report.parts import Part, Section
 from cli.report.style import COLOURS, GRADE_COLOURS
+
+_WIDTH_INCHES, _GAP_INCHES = 6.7, 0.15
+_MOST_VECTOR_DOTS = 500
 
 
 def section(sources: Sources) -> Section:
@@ -26,9 +32,15 @@ def _draw(rows: pd.DataFrame) -> Figure:
     patients = rows.drop_duplicates("risk_rank")
     known = rows.dropna(subset="feature")
     features = known.sort_values("feature_rank")["feature"].unique()
-    heights = [1.2, 1.5] + [0.15 + 0.17 * len(features)] * bool(len(features))
-    figure = Figure((8.6, sum(heights) + 0.6))
-    risk, outcome, *rest = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    names = [name[:40] for name in features]
+    heights = [1.1, 1.4] + [0.1 + 0.17 * len(names)] * bool(names)
+    left, top = max(0.8, 0.2 + widest_inches(names)), BELOW_INCHES + sum(heights) + _GAP_INCHES * len(heights)
+    figure = fixed_figure(left + _WIDTH_INCHES + 1.1, top + 0.05)
+    bottoms = top - np.cumsum(np.add(heights, _GAP_INCHES))
+    risk, outcome, *rest = all_axes = [
+        axes_at(figure, left, bottom, _WIDTH_INCHES, height) for bottom, height in zip(bottoms, heights, strict=True)
+    ]
+    is_dense = len(patients) > _MOST_VECTOR_DOTS
     for axes, column, groups, colours in (
         (risk, "risk", patients["risk_group"], GRADE_COLOURS),
         (
@@ -39,15 +51,20 @@ def _draw(rows: pd.DataFrame) -> Figure:
         ),
     ):
         for name, own in patients.groupby(groups):
-            axes.scatter(own["risk_rank"], own[column], 7, colours[name], label=name, linewidths=0, rasterized=True)
+            axes.scatter(own["risk_rank"], own[column], 7, colours[name], label=name, linewidths=0, rasterized=is_dense)
         axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     risk.set_ylabel("Risk")
     outcome.set_ylabel("Months")
     for axes in rest:
-        values = known.pivot_table("z_score", "feature", "risk_rank").reindex(features, columns=patients["risk_rank"])
+        values = known.pivot(index="feature", columns="risk_rank", values="z_score")
+        values = values.reindex(features, columns=patients["risk_rank"])
         extent = (0.5, len(patients) + 0.5, len(features) - 0.5, -0.5)
         image = axes.imshow(values, "PuOr_r", aspect="auto", vmin=-2.5, vmax=2.5, extent=extent, interpolation="none")
-        axes.set_yticks(range(len(features)), [name[:40] for name in features])
+        axes.set_yticks(range(len(features)), names)
         figure.colorbar(image, axes.inset_axes((1.02, 0, 0.015, 1)), label="z")
-    figure.axes[len(heights) - 1].set_xlabel("Patients, from the lowest risk")
+    for axes in all_axes:
+        axes.set_xlim(-0.01 * len(patients), 1.01 * len(patients) + 1)
+    for axes in all_axes[:-1]:
+        axes.set_xticks([])
+    all_axes[-1].set_xlabel("Patients, from the lowest risk")
     return figure

@@ -1,6 +1,7 @@
 """Which runs the report stands on."""
 
-from cli.report.page import Paragraph, Part, Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Paragraph, Part, Section
 
 
 def section(sources: Sources) -> Section:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cli import wording
-from cli.report.page import Part, Result, Section, Sources, label, spelt
+from cli.report.columns import spelt
+from cli.report.page import Result, Sources, label
 from cli.report.panels import hazard_forest
+from cli.report.parts import Part, Section
 
 
 def section(sources: Sources) -> Section:

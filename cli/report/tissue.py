@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from cli.report.page import Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Section
 from cli.report.style import COLOURS
 
 _MOST_CELLS = 15_000
@@ -26,24 +27,29 @@ def section(sources: Sources) -> Section:
         order by reach, cell_key limit {_MOST_CELLS}
         """,
         image["image_id"],
-    ).set_index("cell_key")
-    sources.connection.register("drawn", cells.reset_index())
+    )
+    sources.connection.register("drawn", cells)
     edges = sources.query("""
         select src, dst from cell_edges
         where src in (select cell_key from drawn) and dst in (select cell_key from drawn) order by all
     """)
-    cells["colour"] = _tile_colours(cells, edges)
-
-    figure = Figure((9, 4.6))
-    whole, detail = figure.subplots(1, 2)
-    _draw(whole, cells, edges, "Tiles" if len(cells) == image["cell_count"] else "Tiles at the centre")
-    _draw(detail, cells.head(_DETAIL_CELLS), edges, "Edges at the centre")
     caption = (
         f"Image {image['image_id']} of patient {image['patient_id']}, the one of median size: {image['cell_count']:,} "
         f"cells in {image['tile_count']:,} tiles. Edges join cells within {image['radius_um']:g} µm. "
         "The grey ones cross between tiles, so the networks do not see them."
     )
-    return Section("Tissue", [sources.picture("tissue map", caption, figure)])
+    title = "Tiles" if len(cells) == image["cell_count"] else "Tiles at the centre"
+    return Section("Tissue", [sources.drawing("tissue map", caption, _figure, cells, edges, title)])
+
+
+def _figure(cells: pd.DataFrame, edges: pd.DataFrame, title: str) -> Figure:
+    cells = cells.set_index("cell_key")
+    cells["colour"] = _tile_colours(cells, edges)
+    figure = Figure((9, 4.6))
+    whole, detail = figure.subplots(1, 2)
+    _draw(whole, cells, edges, title)
+    _draw(detail, cells.head(_DETAIL_CELLS), edges, "Edges at the centre")
+    return figure
 
 
 def _tile_colours(cells: pd.DataFrame, edges: pd.DataFrame) -> pd.Series:

@@ -8,7 +8,8 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
-from cli.report.page import Section, Sources
+from cli.report.page import Sources
+from cli.report.parts import Section
 from warehouse.framelet_energy import image_coefficients
 from warehouse.labels import CLASSES
 from warehouse.statistics.framelets import band_names
@@ -27,10 +28,9 @@ def section(sources: Sources) -> Section:
     survivors = typical_survivors(sources.connection, feature, sources.study.config.endpoints[0])
     if survivors.empty:
         return Section("Framelets", [])
-    figure = framelet_figure(
-        coefficient_table(sources.connection, list(survivors["image_id"]), feature, levels), survivors, feature
-    )
-    return Section("Framelets", [sources.picture("framelets", FRAMELET_CAPTION.format(feature=feature), figure)])
+    cells = coefficient_table(sources.connection, list(survivors["image_id"]), feature, levels)
+    caption = FRAMELET_CAPTION.format(feature=feature)
+    return Section("Framelets", [sources.drawing("framelets", caption, framelet_figure, cells, survivors, feature)])
 
 
 def default_feature(connection: duckdb.DuckDBPyConnection) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cli.report.columns import hazard_ratios, once, p_values
 from cli.report.kaplan_meier import km_figure
-from cli.report.page import Paragraph, Part, Result, Section, Sources, hazard_ratios, label, once, p_values
+from cli.report.page import Result, Sources, label
+from cli.report.parts import Paragraph, Part, Section
 from warehouse.statistics.treatment import ALL_STAGES, stratum_name
 
 _WARNING = (

@@ -5,7 +5,8 @@ import pytest
 
 from cli.demo.expression import simulated_expression
 from cli.report.immune_fractions import section
-from cli.report.page import Group, Sources
+from cli.report.page import Sources
+from cli.report.parts import Group
 from tests.studies import write_study
 from warehouse.config.genes import ExpressionSource
 from warehouse.statistics import immune_groups
@@ -31,6 +32,7 @@ def reported(folder, risk=RISK, levels=LEVELS, fractions=FRACTIONS):
         "runs": pd.DataFrame({"run_id": ["r"], "finished_at_utc": [0]}),
         "immune_groups": groups,
         "immune_composition": composition.assign(cohort="a"),
+        "patient_features": composition.assign(feature_set="immune", feature=composition["cell_type"]),
         "immune_fits": patients[: len(fractions)].assign(p_value=0.01, correlation=0.9, rmse=0.4),
         "immune_group_fractions": immune_groups.group_fractions(groups, composition),
         "checkpoint_correlations": immune_groups.checkpoint_correlations(groups, levels, settings),

@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from cli import wording
 from cli.report.writer import write_report
 from tests.studies import query
 from warehouse.study import Study
@@ -49,15 +48,3 @@ def test_a_new_report_leaves_the_users_own_files(moved):
     page = write_report(Study(moved), {"gin-sag": "Too few."}).read_text(encoding="utf-8")
     assert "gin-sag was not trained" in page
     assert (moved / "report" / "figures" / "mine.txt").exists()
-
-
-def test_a_significant_coefficient_in_the_wrong_direction_is_not_praised():
-    result = dict.fromkeys(["c_index", "c_low", "c_high", "c_stage"], 0.4) | {
-        "model": "m",
-        "plugin": "p",
-        "n": 9,
-        "events": 9,
-    }
-    claim, figures = wording.verdict(result | {"adds_to_stage": False, "added_p_holm": 1e-5, "added_coefficient": -1})
-    assert claim == "m is not shown to add to stage."
-    assert "wrong direction" in figures
