@@ -123,18 +123,19 @@ def _boxes(folds: pd.DataFrame) -> Figure:
     metrics = [metric for metric in _BY_FOLD if folds[metric].notna().any()]
     figure = Figure((3 + 1.7 * len(metrics), 0.75 + 0.28 * len(models)))
     for axes, metric in zip(figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0], metrics, strict=True):
-        for row, model in enumerate(models):
-            values = folds.loc[folds["model"] == model, metric].dropna()
-            if len(values):
-                axes.boxplot(
-                    values,
-                    positions=[row],
-                    widths=0.6,
-                    orientation="horizontal",
-                    showfliers=False,
-                    medianprops={"color": COLOURS[1]},
-                )
-                axes.plot(values, np.full(len(values), row), ".", color=COLOURS[0], alpha=0.6)
+        known = folds.dropna(subset=metric)
+        rows = pd.Index(models).get_indexer(known["model"])
+        by_row = dict(list(known[metric].groupby(rows)))
+        axes.boxplot(
+            list(by_row.values()),
+            positions=list(by_row),
+            widths=0.6,
+            orientation="horizontal",
+            showfliers=False,
+            manage_ticks=False,
+            medianprops={"color": COLOURS[1]},
+        )
+        axes.plot(known[metric], rows, ".", color=COLOURS[0], alpha=0.6)
         axes.set(xlabel=_BY_FOLD[metric], ylim=(len(models) - 0.4, -0.6))
         axes.set_yticks(range(len(models)), models)
     return figure

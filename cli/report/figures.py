@@ -1,5 +1,6 @@
 """Draw the report's figures on all cores, and keep them, so that a new run redraws only its own."""
 
+import gc
 import hashlib
 import shutil
 from collections.abc import Callable, Sequence
@@ -66,8 +67,14 @@ def draw_all(drawings: Sequence[Drawing], cache: Path, *, is_simulated: bool) ->
 
 
 def _draw(drawing: Drawing, target: Path, is_simulated: bool) -> None:
-    with matplotlib.rc_context(style.SETTINGS):
-        save(drawing.draw(*drawing.arguments), target, is_simulated=is_simulated)
+    # A figure is one large cycle. Collected once while it is all young, it frees its pixels at once, and cheaply.
+    gc.disable()
+    try:
+        with matplotlib.rc_context(style.SETTINGS):
+            save(drawing.draw(*drawing.arguments), target, is_simulated=is_simulated)
+    finally:
+        gc.collect(0)
+        gc.enable()
 
 
 def _key(*values: object) -> str:
