@@ -13,7 +13,9 @@ _X_LABEL_INCHES = 0.25
 
 
 def fixed_figure(width: float, height: float) -> Figure:
-    return Figure((width, height), layout="none")
+    figure = Figure((width, height))
+    figure.set_layout_engine("none")
+    return figure
 
 
 def axes_at(figure: Figure, left: float, bottom: float, width: float, height: float, y_label: float = 0) -> Axes:
