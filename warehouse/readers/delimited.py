@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -31,9 +31,7 @@ class Delimited:
         data = start.read(HEAD_BYTES) + start.readline()
         if not data:
             raise StudyError(f"{label} is empty.")
-        is_cut = bool(start.read(1))
-        # Arrow's time for a small file goes mostly on making room for a block. UTF-8 can take thrice the bytes.
-        self._block_bytes = BLOCK_BYTES if is_cut else min(BLOCK_BYTES, 4 * len(data))
+        self._is_large = is_cut = bool(start.read(1))
         # A cut after a line feed leaves half of a UTF-16 character; a zero byte completes it.
         text, self._encoding = decode(data + b"\0" * (is_cut and len(data) % 2), encoding)
         if "\0" in text[:1000]:
@@ -82,13 +80,12 @@ class Delimited:
 
     def _open(
         self, positions: Sequence[int], on_ragged: Callable[[arrow_csv.InvalidRow], str]
-    ) -> arrow_csv.CSVStreamingReader:
+    ) -> Iterable[pa.RecordBatch]:
         wanted = [str(position) for position in positions]
-        return arrow_csv.open_csv(
-            self._path,
+        options = (
             arrow_csv.ReadOptions(
                 use_threads=False,  # Arrow knows a bad row's number only then.
-                block_size=self._block_bytes,
+                block_size=BLOCK_BYTES,
                 skip_rows=self._lines_above,
                 column_names=[str(position) for position in range(len(self.header))],
                 encoding=self._encoding,
@@ -107,6 +104,10 @@ class Delimited:
                 strings_can_be_null=True,
             ),
         )
+        # After an error, a stream's thread may still hold `on_ragged` as Python exits, which aborts it.
+        if self._is_large:
+            return arrow_csv.open_csv(self._path, *options)
+        return arrow_csv.read_csv(self._path, *options).to_batches()
 
     def _row_number(self, arrow_number: int) -> int:
         return arrow_number - self._lines_above + self._rows_above
@@ -135,7 +136,7 @@ def _aligned(header: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
     """The header at the width of the rows, which a trailing delimiter or R's row names can change."""
     filled = [row for row in rows if any(row)]
     widths = {len(row) for row in filled}
-    if len(widths) != 1:
+    if len(widths) != 1 or widths == {len(header)}:
         return header
     width = widths.pop()
     if not any(header[width:]) and not any(any(row[len(header) :]) for row in filled):

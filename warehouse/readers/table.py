@@ -1,5 +1,6 @@
 """A table in any file format: its columns by name, and its rows in batches."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ HEAD_ROWS = 200
 # "none" and "unknown" are left out: as categories they mean something.
 MISSING = ["", "na", "n/a", "#n/a", "#na", "n.a.", "nan", "null", "<na>", "--", "'--", "-", "."]
 _PLACEHOLDER = r"^\[(not [a-z]+|unknown|discrepancy|completed|pending)\]$|^#(null|div/0|value|ref|num)!$"
+_TIDY = re.compile(r"-?[0-9A-Za-z][!-~]*( [!-~]+)*")
+_FEW = 50
 
 
 class Source(Protocol):
@@ -89,7 +92,7 @@ class Table:
     def sample(self, column: str) -> list[str]:
         """The values, other than missing ones, in a column's first rows."""
         values = self._head_of(column)
-        return values if numbers.are_plain(values) else tidy_text(pa.array(values, pa.string())).drop_null().to_pylist()
+        return values if _are_tidy(values) else tidy_text(pa.array(values, pa.string())).drop_null().to_pylist()
 
     def is_numeric(self, column: str) -> bool:
         """Whether at least half of the values in a column's first rows are numbers."""
@@ -170,11 +173,18 @@ class Rows:
 
 def tidy_text(values: pa.Array) -> pa.Array:
     """Single-spaced and trimmed, and null for each spelling of a missing value."""
+    if len(values) <= _FEW and not values.null_count and _are_tidy(values.to_pylist()):
+        return values
     spaced = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"[\s\x{a0}\x{0}\x{200b}\x{feff}]+", " ")
     trimmed = pc.utf8_trim_whitespace(spaced)
     lower = pc.utf8_lower(trimmed)
     missing = pc.or_(pc.is_in(lower, pa.array(MISSING)), pc.match_substring_regex(lower, _PLACEHOLDER))
     return pc.if_else(missing, None, trimmed)
+
+
+def _are_tidy(values: Sequence[str]) -> bool:
+    """Whether `tidy_text` plainly has nothing to do. For a few values this is far quicker than Arrow."""
+    return all(_TIDY.fullmatch(value) and value.lower() not in MISSING for value in set(values))
 
 
 def _filled(arrays: Sequence[pa.Array]) -> np.ndarray:
