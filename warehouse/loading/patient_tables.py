@@ -14,6 +14,7 @@ from warehouse.readers.cell_types import cell_key
 from warehouse.readers.fractions import read_fractions
 from warehouse.readers.names import fold
 from warehouse.readers.patient_values import PatientValues, read_features, read_scores
+from warehouse.tables import TEXT
 
 _MATCH_COLUMNS = ["patient_id", "is_known", "excluded_because"]
 
@@ -95,19 +96,22 @@ def left_out(tables: list[LoadedTable]) -> list[pd.DataFrame]:
     ]
 
 
+def _long(table: LoadedTable) -> pd.DataFrame:
+    values = table.read.values.loc[table.used.index]
+    rows, columns = np.indices(values.shape).reshape(2, -1)
+    texts = {
+        "kind": ([table.kind], 0 * rows),
+        "name": ([table.source.name], 0 * rows),
+        "patient_id": (table.used["patient_id"], rows),
+        "feature": (values.columns, columns),
+    }
+    # Millions of Python strings would be slow to write.
+    long = {name: pd.array(list(few), pd.ArrowDtype(TEXT)).take(places) for name, (few, places) in texts.items()}
+    return pd.DataFrame(long | {"value": values.to_numpy().ravel()})
+
+
 def raw_frames(tables: list[LoadedTable]) -> dict[str, pd.DataFrame]:
-    values = [
-        pd.DataFrame(
-            {
-                "kind": table.kind,
-                "name": table.source.name,
-                "patient_id": table.used["patient_id"].to_numpy().repeat(table.read.values.shape[1]),
-                "feature": np.tile(table.read.values.columns, len(table.used)),
-                "value": table.read.values.loc[table.used.index].to_numpy().ravel(),
-            }
-        )
-        for table in tables
-    ]
+    values = list(map(_long, tables))
     unused = [
         {"name": table.source.name, "header": column, "reason": reason}
         for table in tables
