@@ -8,7 +8,7 @@ from warehouse.config.tissue import CellSource
 from warehouse.readers.cells import read_cells
 
 
-def read_file(path, scratch, **options):
+def read_file(path, **options):
     """What the file held, its cells with features by name, and those names."""
     path = Path(path)
     with read_cells(path, path.name, CellSource(path=path.name, **options), "key") as reader:

@@ -36,7 +36,7 @@ def read(tmp_path):
         if columns is not None:
             (tmp_path / name).parent.mkdir(exist_ok=True)
             pd.DataFrame(columns).to_csv(tmp_path / name, sep="\t", index=False)
-        return read_file(tmp_path / name, tmp_path, **options)
+        return read_file(tmp_path / name, **options)
 
     return cells
 
@@ -199,20 +199,20 @@ def test_a_phenotype_that_cannot_be_called_is_refused(read, definition, message)
         ("steinbock/intensities/20210305_NE_mockData1_003.csv", "steinbock", 25, 1),
     ],
 )
-def test_real_exports(public_data, tmp_path, name, kind, rows, images):
-    file, cells, _ = read_file(public_data / "vendor" / name, tmp_path)
+def test_real_exports(public_data, name, kind, rows, images):
+    file, cells, _ = read_file(public_data / "vendor" / name)
     assert (file.format, cells["x_min"].count(), len(file.images)) == (kind, rows, images)
 
 
-def test_a_real_export_with_decimal_commas_equals_the_one_with_points(public_data, tmp_path):
+def test_a_real_export_with_decimal_commas_equals_the_one_with_points(public_data):
     stem = str(public_data / "vendor" / "inform" / "FIHC4__0929309_HP_IM3_2")
-    points, commas = (read_file(f"{stem}{end}_cell_seg_data.txt", tmp_path)[1] for end in ("", "_comma"))
+    points, commas = (read_file(f"{stem}{end}_cell_seg_data.txt")[1] for end in ("", "_comma"))
     pd.testing.assert_frame_equal(points.drop(columns="raw_image_key"), commas.drop(columns="raw_image_key"))
 
 
 @pytest.mark.parametrize(
     "name", ["inform/FIHC4__0929309_HP_IM3_2_cell_seg_data_summary.txt", "qupath/cuisto_annotations_not_cells.tsv"]
 )
-def test_real_exports_that_are_not_cells(public_data, tmp_path, name):
+def test_real_exports_that_are_not_cells(public_data, name):
     with pytest.raises(StudyError, match="is not a table of cells"):
-        read_file(public_data / "vendor" / name, tmp_path)
+        read_file(public_data / "vendor" / name)
