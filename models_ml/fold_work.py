@@ -1,4 +1,7 @@
-"""A worker's part of a run: fit folds or the final model, and write their files. It needs no study and no MLflow."""
+"""A worker's part of a run: run a trial, or fit folds or the final model and write their files.
+
+It needs no study and no MLflow.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -9,12 +12,12 @@ import pandas as pd
 
 from models_ml.execution.packing import packed_bytes
 from models_ml.execution.resources import Needs
-from models_ml.folds import FoldResult, FoldRunner
+from models_ml.folds import FINAL, FoldResult, FoldRunner, Place
 from models_ml.outside import PortableChoice
-from models_ml.plugin import Trial
+from models_ml.predictors.tuned import Tuned
 from models_ml.registry import Choice
+from models_ml.search import Trial
 from models_ml.study_data import StudyData
-from models_ml.trials import Place, trial_runner
 from warehouse import run_files
 
 
@@ -33,44 +36,56 @@ def _devices(settings: Any) -> Iterator[str]:
             yield from _devices(part)
 
 
+def try_settings(
+    place: Place,
+    settings: Mapping[str, Any],
+    rivals: Sequence[Sequence[float]],
+    *,
+    model: PortableChoice,
+    data: StudyData,
+    seed: int,
+) -> Trial:
+    tuned = model.choice.predictor
+    assert isinstance(tuned, Tuned)
+    return tuned.run_trial(settings, FoldRunner(tuned, data, seed).fold(*place), rivals)
+
+
 def fit_folds(
+    run_id: str,
     keys: Sequence[tuple[int, int]],
+    chosen: Mapping[Place, Mapping[str, Any]],
     folder: Path,
     *,
     model: PortableChoice,
     data: StudyData,
     seed: int,
-    run_id: str,
     on_epoch: Callable[[int, dict[str, float]], None],
     on_fold: Callable[[], None],
-    recall: Callable[..., Trial | None],
-    record: Callable[..., None],
 ) -> pd.Series:
     """Returns the first fold's held-out scores."""
     runner = FoldRunner(model.choice.predictor, data, seed)
     results: dict[Place, FoldResult] = {}
     for key in keys:
-        results[key] = runner.run(*key, on_epoch, trial_runner(key, recall, record))
+        results[key] = runner.run(*key, on_epoch, chosen.get(key))
         on_fold()
     _store(runner, run_id, results, folder)
     return results[keys[0]].held_out.scores
 
 
 def fit_final(
+    run_id: str,
+    chosen: Mapping[str, Any] | None,
     folder: Path,
     *,
     model: PortableChoice,
     data: StudyData,
     seed: int,
-    run_id: str,
     fold_models: Sequence[Path],
-    recall: Callable[..., Trial | None],
-    record: Callable[..., None],
 ) -> None:
     predictor = model.choice.predictor
     runner = FoldRunner(predictor, data, seed)
-    result = runner.finalise([predictor.load(each) for each in fold_models], trial_runner((1, None), recall, record))
-    _store(runner, run_id, {(1, None): result}, folder)
+    result = runner.finalise([predictor.load(each) for each in fold_models], chosen)
+    _store(runner, run_id, {FINAL: result}, folder)
 
 
 def _store(runner: FoldRunner, run_id: str, results: Mapping[Place, FoldResult], folder: Path) -> None:

@@ -1,19 +1,24 @@
 """The fold runner: the one place where a plugin meets outcomes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from models_ml.patients import Patients, Sample
-from models_ml.plugin import Fold, Model, Prediction, Predictor, TrialRunner, untracked
+from models_ml.plugin import Fold, Model, Prediction, Predictor
 from models_ml.scale import Scale, learn_scale
 from models_ml.study_data import StudyData
 from warehouse.errors import StudyError, listing
 from warehouse.storage import digest
 
 MAX_LEAVE_ONE_OUT = 2_000
+
+Place = tuple[int, int | None]
+"""A repeat and a fold. No fold stands for the final model."""
+FINAL: Place = (1, None)
 
 
 @dataclass(frozen=True)
@@ -50,22 +55,31 @@ class FoldRunner:
         repeat: int,
         fold: int,
         on_epoch: Callable[[int, dict[str, float]], None] = lambda *_: None,
-        run_trial: TrialRunner = untracked,
+        chosen: Mapping[str, Any] | None = None,
     ) -> FoldResult:
-        roles = self.roles[repeat, fold]
-        sample = self._sample(roles.index[roles != "test"])
-        validation_ids = roles.index[roles == "validation"]
-        seed, unscored = self._seed_of(repeat, fold), self._unscored(None if self.is_leave_one_out else (repeat, fold))
-        model = self._predictor.fit(Fold(sample, validation_ids, seed, on_epoch, run_trial, unscored))
-        return self._apply(model, sample, roles.index[roles == "test"], validation_ids)
+        given, roles = self.fold(repeat, fold), self.roles[repeat, fold]
+        model = self._predictor.fit(replace(given, on_epoch=on_epoch, chosen=chosen))
+        return self._apply(model, given.sample, roles.index[roles == "test"], given.validation_ids)
 
-    def finalise(self, fold_models: Sequence[Model], run_trial: TrialRunner = untracked) -> FoldResult:
-        """The final model, applied to patients outside the folds. It validates on the first fold's test patients."""
-        sample = self._sample(self._first.index)
-        validation_ids = self._first.index[self._first == "test"]
-        everyone = Fold(sample, validation_ids, self._seed_of(0, 0), run_trial=run_trial, unscored=self._unscored())
-        model = self._predictor.finalise(everyone, fold_models)
-        return self._apply(model, sample, self._data.external_ids.intersection(self.eligible), sample.patients.ids[:0])
+    def finalise(self, fold_models: Sequence[Model], chosen: Mapping[str, Any] | None = None) -> FoldResult:
+        """The final model, applied to patients outside the folds."""
+        everyone = self.fold(*FINAL)
+        model = self._predictor.finalise(replace(everyone, chosen=chosen), fold_models)
+        outside = self._data.external_ids.intersection(self.eligible)
+        return self._apply(model, everyone.sample, outside, everyone.validation_ids[:0])
+
+    def fold(self, repeat: int, fold: int | None) -> Fold:
+        """What a plugin may learn from. The final model validates on the first fold's test patients."""
+        seed = self.seed_of(repeat, fold)
+        if fold is None:
+            validation_ids = self._first.index[self._first == "test"]
+            return Fold(self._sample(self._first.index), validation_ids, seed, unscored=self._unscored())
+        roles, unscored = self.roles[repeat, fold], self._unscored(None if self.is_leave_one_out else (repeat, fold))
+        sample = self._sample(roles.index[roles != "test"])
+        return Fold(sample, roles.index[roles == "validation"], seed, unscored=unscored)
+
+    def seed_of(self, repeat: int, fold: int | None) -> int:
+        return int(digest([self._seed, *([0, 0] if fold is None else [int(repeat), int(fold)])])[:7], 16)
 
     def _sample(self, ids: pd.Index) -> Sample:
         return Sample(self._data.patients.only(ids), self._data.outcomes.loc[ids])
@@ -78,9 +92,6 @@ class FoldRunner:
             ids = ids.difference(splits.loc[is_tested, "patient_id"])
         tables = Patients(ids, self._data.patients.tables)
         return Sample(tables.only(ids), self._data.outcomes.loc[ids]) if len(ids) else None
-
-    def _seed_of(self, repeat: int, fold: int) -> int:
-        return int(digest([self._seed, int(repeat), int(fold)])[:7], 16)
 
     def _apply(self, model: Model, sample: Sample, ids: pd.Index, unseen_ids: pd.Index) -> FoldResult:
         own = model.typical_scores(checked_prediction(model, sample.patients).scores)

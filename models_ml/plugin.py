@@ -22,23 +22,6 @@ class Settings(Section):
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One try of a search: its loss at each epoch or inner fold, and whether it was complete, pruned or failed."""
-
-    losses: list[float]
-    status: str
-    note: str | None = None
-
-
-TrialRunner = Callable[[int, Mapping[str, Any], Callable[[], Trial]], Trial]
-"""Given a trial's number, its settings and how to run it: runs and tracks it, or recalls its result."""
-
-
-def untracked(number: int, settings: Mapping[str, Any], run: Callable[[], Trial]) -> Trial:
-    return run()
-
-
-@dataclass(frozen=True)
 class Fold:
     """All that a plugin may learn from. The held-out patients are not in it."""
 
@@ -47,9 +30,10 @@ class Fold:
     """The patients of `sample` that are set aside for stopping early or weighing parts."""
     seed: int
     on_epoch: Callable[[int, dict[str, float]], None] = lambda epoch, metrics: None
-    run_trial: TrialRunner = untracked
     unscored: Sample | None = None
     """The fold's other training patients, who lack what the model needs to score them. Only their tables are here."""
+    chosen: Mapping[str, Any] | None = None
+    """For `tuned`: what its search of this fold chose, if the trials have run already as tasks of their own."""
 
     @property
     def train_ids(self) -> pd.Index:

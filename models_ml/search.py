@@ -3,14 +3,13 @@
 import math
 import re
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from models_ml.plugin import Fold, Predictor, Trial
+from models_ml.plugin import Fold, Predictor
 from models_ml.predictors.stacking import inner_fits
 from warehouse.errors import StudyError
 from warehouse.statistics.concordance import harrell_c
@@ -57,40 +56,66 @@ class Dimension:
         return round(drawn) if self.is_whole else min(max(float(f"{drawn:.3g}"), self.values[0]), self.values[1])
 
 
+@dataclass(frozen=True)
+class Trial:
+    """One try of a search: its loss at each epoch or inner fold, and whether it was complete, pruned or failed."""
+
+    losses: list[float]
+    status: str
+    note: str | None = None
+
+
+class Search:
+    """Trials come in rounds. Each is drawn from, and pruned against, earlier rounds alone, so a round's trials can
+    run in any order, or at once. The draws follow from the seed, so a search resumes by replaying."""
+
+    def __init__(self, space: dict[str, Dimension], trials: int, seed: int) -> None:
+        from hyperopt import Domain, Trials
+
+        self._space, self._trials, self._rng = space, trials, np.random.default_rng(seed)
+        self._domain = Domain(None, {key: dimension.expression(key) for key, dimension in space.items()})
+        self._history = Trials()
+        self._settings: list[dict[str, Any]] = []
+        self._results: list[Trial] = []
+
+    @property
+    def rivals(self) -> list[list[float]]:
+        return [trial.losses for trial in self._results if trial.status == "complete"]
+
+    def ask(self) -> dict[int, dict[str, Any]]:
+        """The next round's settings, by trial number from 1. After the last round, nothing."""
+        from hyperopt import base, space_eval, tpe
+
+        done, random_trials = len(self._results), max(_FEWEST_TO_COMPARE, self._trials // 4)
+        size = min(math.isqrt(self._trials) if done else random_trials, self._trials - done)
+        for _ in range(size):  # HyperOpt takes a trial without a result for a bad one, so a round's draws differ.
+            ids, seed = self._history.new_trial_ids(1), self._rng.integers(2**31 - 1)
+            (drawn,) = tpe.suggest(ids, self._domain, self._history, seed, n_startup_jobs=random_trials, verbose=False)
+            self._history.insert_trial_doc(drawn)
+            self._history.refresh()
+            values = space_eval(self._domain.expr, base.spec_from_misc(drawn["misc"]))
+            self._settings.append({key: self._space[key].setting(value) for key, value in values.items()})
+        return dict(enumerate(self._settings[done:], start=done + 1))
+
+    def tell(self, results: Sequence[Trial]) -> None:
+        """Those of the whole round, in order."""
+        for drawn, trial in zip(self._history.trials[len(self._results) :], results, strict=True):
+            drawn["result"]["loss"] = None if trial.status == "failed" else trial.losses[-1]
+        self._results += results
+
+    def best(self) -> dict[str, Any]:
+        """The settings of the best complete trial."""
+        complete = [(each.losses[-1], place) for place, each in enumerate(self._results) if each.status == "complete"]
+        if not complete:
+            raise StudyError(f"Every trial failed. The first: {self._results[0].note}")
+        return self._settings[min(complete)[1]]
+
+
 class _PrunedError(Exception):
     pass
 
 
-def search(
-    make: Callable[[Mapping[str, Any]], Predictor], space: Mapping[str, Dimension], trials: int, fold: Fold
-) -> dict[str, Any]:
-    """The settings of the best complete trial. The draws follow from the seed, so a search resumes by replaying."""
-    from hyperopt import fmin, tpe
-
-    done: list[tuple[dict[str, Any], Trial]] = []
-
-    def objective(drawn: Mapping[str, Any]) -> dict[str, Any]:
-        settings = {key: space[key].setting(value) for key, value in drawn.items()}
-        rivals = [trial.losses for _, trial in done if trial.status == "complete"]
-        trial = fold.run_trial(len(done) + 1, settings, partial(_try, make(settings), fold, rivals))
-        done.append((settings, trial))
-        return {"status": "ok", "loss": math.inf if trial.status == "failed" else trial.losses[-1]}
-
-    fmin(
-        objective,
-        {key: dimension.expression(key) for key, dimension in space.items()},
-        partial(tpe.suggest, n_startup_jobs=max(3, trials // 4)),
-        max_evals=trials,
-        rstate=np.random.default_rng(fold.seed),
-        verbose=False,
-    )
-    complete = [(trial.losses[-1], number) for number, (_, trial) in enumerate(done) if trial.status == "complete"]
-    if not complete:
-        raise StudyError(f"Every trial failed. The first: {done[0][1].note}")
-    return done[min(complete)[1]][0]
-
-
-def _try(predictor: Predictor, fold: Fold, rivals: Sequence[Sequence[float]]) -> Trial:
+def run_trial(predictor: Predictor, fold: Fold, rivals: Sequence[Sequence[float]]) -> Trial:
     """It stops once it is behind the median of the complete trials at the same step."""
     losses: list[float] = []
 

@@ -1,37 +1,25 @@
 """A run's trials: each is a child run in MLflow, and a file from which an interrupted search resumes."""
 
 import json
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from models_ml.plugin import Trial, TrialRunner
+from models_ml.folds import Place
+from models_ml.search import Trial
 from warehouse.run_files import write_record
 from warehouse.storage import read_json, write_json
 
 if TYPE_CHECKING:
     from models_ml.tracking import Tracker
 
-Place = tuple[int, int | None]
-"""A repeat and a fold. No fold stands for the final model."""
 
-
-def trial_runner(place: Place, recall: Callable[..., Trial | None], record: Callable[..., None]) -> TrialRunner:
-    """For a worker, which is given a TrialLog's two methods."""
-
-    def run_trial(number: int, settings: Mapping[str, Any], run: Callable[[], Trial]) -> Trial:
-        if trial := recall(place, number, settings):
-            return trial
-        start = time.monotonic()
-        trial = run()
-        record(place, number, settings, trial, time.monotonic() - start)
-        return trial
-
-    return run_trial
+def trial_name(place: Place, number: int) -> str:
+    repeat, fold = place
+    return f"repeat {repeat}, fold {fold}, trial {number}" if fold else f"final model, trial {number}"
 
 
 @dataclass(frozen=True)
@@ -47,9 +35,8 @@ class TrialLog:
     def record(self, place: Place, number: int, settings: Mapping[str, Any], trial: Trial, seconds: float) -> None:
         repeat, fold = place
         about = {"repeat": int(repeat), "fold": fold and int(fold), "trial": number}
-        name = f"repeat {repeat}, fold {fold}" if fold else "final model"
         tags = {"trial_status": trial.status}
-        child = self.tracker.start(f"{name}, trial {number}", {**settings, **about}, tags, self.run_id, seconds)
+        child = self.tracker.start(trial_name(place, number), {**settings, **about}, tags, self.run_id, seconds)
         with self.tracker.running(child):
             self.tracker.log_curve(child, "search_loss", trial.losses)
         write_json(self._path(place, number), about | {"settings": settings, "result": asdict(trial)})

@@ -18,7 +18,7 @@ from warehouse.errors import StudyError, suggestion
 class Study:
     """A folder with a study.yml. Each call reads it afresh, and none keeps the warehouse open.
 
-    With `ray`, a cluster's HOST:PORT, the tasks of `build`, `train`, `tune`, `run` and `ablate` go to that cluster.
+    With `ray`, a cluster's HOST:PORT, folds, trials, ablations, slides and scans go to that cluster.
     """
 
     def __init__(self, folder: str | Path = ".", *, ray: str | None = None, gpus_per_task: float | None = None) -> None:
@@ -94,7 +94,8 @@ class Study:
         if unknown := [name for name in files if name not in known]:
             raise StudyError(f"predict has no argument {unknown[0]!r}. {suggestion(unknown[0], known)}")
         target = Path(output).expanduser() if output else None
-        return analyses.predict(self._open(), model, endpoint, NewFiles(**files), target)
+        with using(self.ray, self.gpus_per_task):
+            return analyses.predict(self._open(), model, endpoint, NewFiles(**files), target)
 
     def sql(self, query: str, *values: object) -> pd.DataFrame:
         """Read-only. Each `?` in the query takes one of `values`."""

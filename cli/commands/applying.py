@@ -67,6 +67,8 @@ def predict(
     features: Annotated[list[str] | None, typer.Option(metavar="SET=FILE", help="Or a score's. Repeatable.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: a CSV file in predictions/.")] = None,
     endpoint: EndpointName = None,
+    ray: Ray = None,
+    gpus_per_task: Gpus = None,
     study: StudyFolder = HERE,
 ) -> None:
     """Score new patients with a run's final model."""
@@ -77,4 +79,5 @@ def predict(
     files = NewFiles(
         cells, samples, clinical, tables, microns_per_pixel, slides, regions, scans, masks, lobes, expression
     )
-    analyses.predict(open_study(study), model, endpoint, files, output)
+    with tasks_on(ray, gpus_per_task):
+        analyses.predict(open_study(study), model, endpoint, files, output)

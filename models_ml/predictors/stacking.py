@@ -1,14 +1,14 @@
 """Another model as a part of this one, refitted inside the fold."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from models_ml.patients import Patients
-from models_ml.plugin import Fold, Model, Predictor, untracked
+from models_ml.plugin import Fold, Model, Predictor
 from models_ml.predictors.inner_folds import deal, training_masks
 from models_ml.scale import Scale, learn_scale
 from warehouse.storage import read_json, write_json
@@ -47,9 +47,7 @@ def cross_fit(predictor: Predictor, fold: Fold, inner_folds: int) -> tuple[pd.Se
     """
     risks, models = zip(*inner_fits(predictor, fold, inner_folds), strict=True)
     patients = fold.sample.patients
-    # A tuned part's trials are not the run's own, and two parts' would share their numbers.
-    final = predictor.finalise(replace(fold, run_trial=untracked), models)
-    return pd.concat(risks)[patients.ids], Part.scaled(final, patients)
+    return pd.concat(risks)[patients.ids], Part.scaled(predictor.finalise(fold, models), patients)
 
 
 def inner_fits(predictor: Predictor, fold: Fold, inner_folds: int) -> Iterator[tuple[pd.Series, Model]]:

@@ -1,6 +1,7 @@
 """Another plugin, with its settings searched inside each fold, so that the search never sees a test patient."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction, Predictor, Settings
-from models_ml.search import INNER_FOLDS, Dimension, search
+from models_ml.search import INNER_FOLDS, Dimension, Search, Trial, run_trial
 from warehouse.config.analysis import ModelRequest
 from warehouse.errors import StudyError, suggestion
 from warehouse.storage import read_json, write_json
@@ -99,22 +100,33 @@ class Tuned(Predictor[TunedSettings]):
     def eligible(self, patients: Patients) -> pd.Index:
         return self._base.predictor.eligible(patients)
 
-    def fit(self, fold: Fold) -> Model:
+    @property
+    def searches_final_model(self) -> bool:
+        """Otherwise the final model is the ensemble of the folds' own."""
+        return not self._base.predictor.stops_early
+
+    def search(self, seed: int) -> Search:
+        return Search(self._space, self.settings.trials, seed)
+
+    def run_trial(self, settings: Mapping[str, Any], fold: Fold, rivals: Sequence[Sequence[float]]) -> Trial:
         if fold.sample.patients.graphs and not {"radius_um", "jitter_um"}.isdisjoint(self._space):
             from models_ml.predictors.trained import require_torch_cluster
 
             require_torch_cluster()
-        chosen = search(self._make, self._space, self.settings.trials, fold)
-        return TunedModel(self._make(chosen).fit(fold), chosen)
+        return run_trial(self._make(settings), fold, rivals)
+
+    def fit(self, fold: Fold) -> Model:
+        chosen = self._chosen(fold)
+        return TunedModel(self._make(chosen).fit(replace(fold, chosen=None)), chosen)
 
     def load(self, folder: Path) -> Model:
         chosen = read_json(folder / _CHOSEN_FILE)
         return TunedModel(self._make(chosen).load(folder), chosen)
 
     def finalise(self, everyone: Fold, fold_models: Sequence[Model]) -> Model:
-        if not self._base.predictor.stops_early:
-            chosen = search(self._make, self._space, self.settings.trials, everyone)
-            return TunedModel(self._make(chosen).finalise(everyone, []), chosen)
+        if self.searches_final_model:
+            chosen = self._chosen(everyone)
+            return TunedModel(self._make(chosen).finalise(replace(everyone, chosen=None), []), chosen)
         inner = [model.inner for model in fold_models if isinstance(model, TunedModel)]
         return TunedModel(self._base.predictor.finalise(everyone, inner), {})
 
@@ -130,6 +142,15 @@ class Tuned(Predictor[TunedSettings]):
             f"{base.describe()}; but within each fold, {self.settings.trials} trials of HyperOpt's tree of Parzen "
             f"estimators chose {ranges} by {judge}"
         )
+
+    def _chosen(self, fold: Fold) -> Mapping[str, Any]:
+        """As a part of another model, or in an ablation, it has to search here."""
+        if fold.chosen is not None:
+            return fold.chosen
+        search = self.search(fold.seed)
+        while drawn := search.ask():
+            search.tell([self.run_trial(settings, fold, search.rivals) for settings in drawn.values()])
+        return search.best()
 
     def _choice(self, chosen: Mapping[str, Any]) -> "Choice":
         from models_ml.registry import choose  # Which lists this plugin too.

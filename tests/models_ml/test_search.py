@@ -3,11 +3,15 @@ from unittest.mock import MagicMock
 import pandas as pd
 import pytest
 
-from models_ml.folds import FoldRunner
+from models_ml.execution.resources import Needs
+from models_ml.folds import FINAL, FoldRunner
+from models_ml.outside import PortableChoice
 from models_ml.plugin import Fold
+from models_ml.predictors.tuned import Tuned
 from models_ml.registry import choose
-from models_ml.search import Dimension, search
-from models_ml.trials import TrialLog, trial_runner
+from models_ml.search import Dimension, Search, Trial, run_trial
+from models_ml.trials import TrialLog
+from models_ml.tuning import run_searches
 from tests.models_ml.cohorts import noise_cohort
 from warehouse.errors import StudyError
 
@@ -19,44 +23,69 @@ class Bowl:
 
     stops_early = True
 
-    def __init__(self, settings, fits):
-        self.x, self.fits = settings["x"], fits
+    def __init__(self, settings):
+        self.x = settings["x"]
 
     def fit(self, fold):
-        self.fits.append(self.x)
         if self.x < -4:
             raise StudyError("diverged")
         for epoch in range(1, 11):
             fold.on_epoch(epoch, {"validation_loss": (self.x - 2) ** 2 + 1 / epoch})
 
 
-def test_a_search_finds_the_minimum_prunes_and_resumes(tmp_path):
-    def run(folder, fits, stop_after=None):
-        def make(settings):
-            if len(fits) == stop_after:
-                raise KeyboardInterrupt
-            return Bowl(settings, fits)
+def test_a_search_finds_the_minimum_in_rounds_and_prunes():
+    search, sizes, steps = Search(SPACE, 30, 0), [], {}
+    while drawn := search.ask():
+        trials = [run_trial(Bowl(settings), Fold(None, None, 0), search.rivals) for settings in drawn.values()]
+        search.tell(trials)
+        sizes.append(len(drawn))
+        steps |= {trial.status: len(trial.losses) for trial in trials}
+    assert search.best()["x"] == pytest.approx(2, abs=0.3)
+    assert sizes == [7, 5, 5, 5, 5, 3]
+    assert steps == {"complete": 10, "pruned": 5, "failed": 0}
 
-        log = TrialLog(folder, "run", MagicMock())
-        best = search(make, SPACE, 30, Fold(None, None, 0, run_trial=trial_runner((1, 1), log.recall, log.record)))
-        log.write_table()
-        return best
 
-    whole, parts = [], []
-    best = run(tmp_path / "a", whole)
-    assert best["x"] == pytest.approx(2, abs=0.3)
-    trials = pd.read_parquet(tmp_path / "a" / "trials.parquet")
-    assert trials.groupby("status")["steps"].max().to_dict() == {"complete": 10, "pruned": 5, "failed": 0}
+def test_later_rounds_learn_from_earlier_ones():
+    def late_draws(best):
+        search, draws = Search(SPACE, 60, 0), []
+        while drawn := search.ask():
+            search.tell([Trial([abs(each["x"] - best)], "complete") for each in drawn.values()])
+            draws += [each["x"] for each in drawn.values()]
+        return pd.Series(draws[15:])
 
+    assert late_draws(-4).median() < -1 < 1 < late_draws(4).median()
+
+
+def test_trials_as_tasks_choose_what_a_search_inside_the_fold_does_and_resume(tmp_path, monkeypatch):
+    choice = choose("tuned", {"model": {"name": "composition"}, "search": {"penalty": "log 0.01..100"}, "trials": 5})
+    data, ran, run = noise_cohort(), [], Tuned.run_trial
+    runner, shared = FoldRunner(choice.predictor, data, 0), {"model": PortableChoice(choice), "data": data, "seed": 0}
+    inside = {(1, 2): runner.run(1, 2).model.chosen, FINAL: runner.finalise([]).model.chosen}
+
+    def interrupted_once(*arguments):
+        ran.append(arguments)
+        if len(ran) == 20:
+            raise KeyboardInterrupt
+        return run(*arguments)
+
+    def searches():
+        return run_searches("", choice.predictor, runner, TrialLog(tmp_path, "run", MagicMock()), Needs(), shared)
+
+    monkeypatch.setattr(Tuned, "run_trial", interrupted_once)
+    monkeypatch.setattr("models_ml.execution.tasks.SHORT_SECONDS", 3600)  # Another process would not be interrupted.
     with pytest.raises(KeyboardInterrupt):
-        run(tmp_path / "b", parts, stop_after=12)
-    assert run(tmp_path / "b", parts) == best
-    assert parts == whole
+        searches()
+    chosen = searches()
+    assert {place: chosen[place] for place in inside} == inside
+    assert runner.run(1, 2, chosen={"penalty": 7}).model.chosen == {"penalty": 7}
+    assert len(ran) - 1 == len(pd.read_parquet(tmp_path / "trials.parquet")) == 5 * (len(runner.folds) + 1)
 
 
 def test_a_search_in_which_every_trial_fails_says_why():
+    search = Search(SPACE, 2, 0)
+    search.tell([run_trial(Bowl({"x": -5}), Fold(None, None, 0), []) for _ in search.ask()])
     with pytest.raises(StudyError, match=r"Every trial failed.*diverged"):
-        search(lambda _: Bowl({"x": -5}, []), SPACE, 5, Fold(None, None, 0))
+        search.best()
 
 
 @pytest.mark.parametrize(

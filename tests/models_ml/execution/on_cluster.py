@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -102,12 +103,23 @@ def children(study, run_id):
     return client, client.search_runs(["0"], f"tags.mlflow.parentRunId = '{run_id}'")
 
 
-def test_a_network_is_the_same_to_the_bit_and_its_epochs_are_logged(study):
+def test_a_network_is_the_same_to_the_bit_and_its_epochs_are_logged_though_a_worker_is_killed(study, monkeypatch):
     local = find_run(study, "gin-topk", "os")
+    log_metrics, logged = Tracker.log_metrics, []
+
+    def kill_in_the_first_fold(*arguments):
+        log_metrics(*arguments)
+        logged.append(arguments)
+        for actor in actors() if len(logged) == 1 else []:
+            actor.kill()
+
+    monkeypatch.setattr(Tracker, "log_metrics", kill_in_the_first_fold)
     run_id = train_model(study, local.choice, "os")
     assert contents(study.runs / run_id) == contents(local.folder)
     client, folds = children(study, run_id)
-    assert [len(client.get_metric_history(fold.info.run_id, "validation_loss")) for fold in folds] == [3] * 6
+    finished = [fold.info.run_id for fold in folds if fold.info.status == "FINISHED"]
+    assert [len(client.get_metric_history(fold, "validation_loss")) for fold in finished] == [3] * 6
+    assert any(fold.info.status == "KILLED" for fold in folds)
 
 
 def test_a_studys_plugin_is_tuned_alike_though_workers_are_killed_in_its_search(study, monkeypatch, caplog):
@@ -128,12 +140,11 @@ def test_a_studys_plugin_is_tuned_alike_though_workers_are_killed_in_its_search(
     monkeypatch.setattr(Tracker, "log_curve", kill_after_the_fifth_trial)
     with caplog.at_level(logging.INFO, "oncomart"):
         run_id = train_model(study, choice, "os")
-    assert "A worker was lost while it worked on mine-tuned" in caplog.text
+    assert re.search(r"A worker was lost while it worked on mine-tuned, .*trial \d", caplog.text)
     assert contents(study.runs / run_id) == contents(study.runs / local)
     runs = [(run.info.run_name, run.info.status) for run in children(study, run_id)[1]]
     assert sum("trial" in name for name, _ in runs) == 3 * 7
     assert sum("trial" not in name and status == "FINISHED" for name, status in runs) == 6
-    assert any(status == "KILLED" for _, status in runs)
 
 
 def test_an_ablation_is_the_same(study):
