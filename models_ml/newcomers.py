@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from models_ml.new_files import NewFiles, new_clinical, new_sources
 from models_ml.panel import Panel, require_same_panel
 from models_ml.plugin import Predictor
 from warehouse import project
-from warehouse.dbt_runner import dbt_build
+from warehouse.dbt_runner import Dbt
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.patient_tables import load_patient_tables
@@ -55,35 +55,42 @@ def scratch_study(study: Study, predictor: Predictor, panel: Panel, files: NewFi
         text = yaml.safe_dump(config | {"clinical": [cohort]}, sort_keys=False, allow_unicode=True)
         (root / "study.yml").write_text(text, encoding="utf-8")
         scratch = Study(root)
-
-        def write(patients: pd.DataFrame) -> None:
-            patients.assign(**{"(no time)": "", "(no status)": ""}).to_csv(root / cohort["path"], index=False)
-
-        def name_patients(find: Callable[[Study], list[str]], known: Sequence[str] = ()) -> list[str]:
-            ids = list({patient.lower(): patient for patient in [*find(scratch), *known]}.values())
-            write(pd.DataFrame({cohort["patient"]: ids or [_NOBODY]}))
-            return ids
-
-        # Scans and expression are extracted only for known patients, and the others' patients are known only after.
-        write(pd.DataFrame({cohort["patient"]: [_NOBODY]}) if table is None else table)
-        known = name_patients(_named_before_extraction) if table is None else []
-        try:
-            run_extractors(scratch)
-        finally:
-            for pictures in scratch.report.glob("*"):
-                shutil.copytree(pictures, study.report / pictures.name / "new", dirs_exist_ok=True)
-        if table is None:
-            name_patients(_named_in_files, known)
-        load(scratch, Inventory(scratch))
-        if predictor.uses_cells:
-            # With the training's cell types, one that the new patients lack is counted as zero, not as unknown.
-            path = scratch.raw / "measurements.parquet"
-            require_same_panel(panel, pq.read_table(path).to_pylist())
-            pq.write_table(typed(pd.DataFrame(panel["measurements"]), SCHEMAS["measurements"]), path)
         project.write_project(scratch, is_upgrade=True)
-        selected = [f"+{name}" for name in _TABLES]
-        dbt_build(scratch, scratch.warehouse, ["--select", *selected, "--indirect-selection", "cautious"])
+        with closing(Dbt(scratch, scratch.warehouse)) as dbt:
+            dbt.start()
+            try:
+                _extract(scratch, table)
+            finally:
+                for pictures in scratch.report.glob("*"):
+                    shutil.copytree(pictures, study.report / pictures.name / "new", dirs_exist_ok=True)
+            load(scratch, Inventory(scratch))
+            if predictor.uses_cells:
+                # With the training's cell types, one that the new patients lack is counted as zero, not as unknown.
+                path = scratch.raw / "measurements.parquet"
+                require_same_panel(panel, pq.read_table(path).to_pylist())
+                pq.write_table(typed(pd.DataFrame(panel["measurements"]), SCHEMAS["measurements"]), path)
+            dbt.build(["--select", *(f"+{name}" for name in _TABLES), "--indirect-selection", "cautious"])
         yield scratch
+
+
+def _extract(scratch: Study, table: pd.DataFrame | None) -> None:
+    """Also writes the clinical table: the one given, or else one of the patients whom the files name."""
+    (cohort,) = scratch.config.clinical
+
+    def write(patients: pd.DataFrame) -> None:
+        patients.assign(**{"(no time)": "", "(no status)": ""}).to_csv(scratch.root / cohort.path, index=False)
+
+    def name_patients(find: Callable[[Study], list[str]], known: Sequence[str] = ()) -> list[str]:
+        ids = list({patient.lower(): patient for patient in [*find(scratch), *known]}.values())
+        write(pd.DataFrame({cohort.patient: ids or [_NOBODY]}))
+        return ids
+
+    # Scans and expression are extracted only for known patients, and the others' patients are known only after.
+    write(pd.DataFrame({cohort.patient: [_NOBODY]}) if table is None else table)
+    known = name_patients(_named_before_extraction) if table is None else []
+    run_extractors(scratch)
+    if table is None:
+        name_patients(_named_in_files, known)
 
 
 def _named_before_extraction(scratch: Study) -> list[str]:

@@ -2,19 +2,21 @@
 
 import shutil
 import uuid
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from warehouse import project
-from warehouse.dbt_runner import dbt_build
+from warehouse.dbt_runner import Dbt
 from warehouse.errors import StudyError
 from warehouse.loading.inventory import Inventory
 from warehouse.loading.refusal import LoadRefused
 from warehouse.storage import digest, read_json, remove, sync, write_json
 from warehouse.study import Study
+
+_LAST_COPY = "last_copy.json"
 
 
 def build(study: Study) -> bool:
@@ -30,23 +32,35 @@ def build(study: Study) -> bool:
         project.write_project(study, is_upgrade=is_upgrade)
         if is_upgrade:
             write_json(study.internal / "code.json", {"code": code})
-        if not inventory.is_loaded():
-            _load(study, inventory)
-
         state = {
             "code": code,
             "inputs": digest([inventory.digest, study.config.model_dump(exclude={"models"})]),
             "project": project.user_digest(study),
             "runs": sorted(path.name for path in study.runs.glob("[!.]*")),
         }
-        built = read_json(study.internal / "built.json")
-        changed = {key for key, value in (state | _signature(study.warehouse)).items() if built.get(key) != value}
-        if not changed:
-            return False
-        arguments = ["--select", "staging.run_files+"] if changed == {"runs"} else []
-        _build_copy(study, [*arguments, *(["--full-refresh"] if built and "code" in changed else [])])
+        copy = _place_of_copy(study)
+        with closing(Dbt(study, copy)) as dbt:
+            if not inventory.is_loaded():
+                dbt.start()
+                _load(study, inventory)
+            built = read_json(study.internal / "built.json")
+            now = state | _signature(study.warehouse)
+            if not (changed := {key for key, value in now.items() if built.get(key) != value}):
+                return False
+            arguments = ["--full-refresh"] if built and "code" in changed else []
+            if changed == {"runs"}:
+                arguments = ["--select", *_readers_of({*built["runs"]} ^ {*state["runs"]})]
+            _build_copy(study, dbt, copy, arguments)
         write_json(study.internal / "built.json", state | _signature(study.warehouse))
         return True
+
+
+def _readers_of(folders: set[str]) -> list[str]:
+    """The models that these folders of runs/ bear on. One that `add_record` made is named after its one table."""
+    from warehouse.run_files import RECORDS
+
+    kinds = {folder.partition("-")[0] for folder in folders}
+    return [f"stg_{kind}+" for kind in sorted(kinds)] if kinds <= RECORDS.keys() else ["staging.run_files+"]
 
 
 def _load(study: Study, inventory: Inventory) -> None:
@@ -67,14 +81,18 @@ def _signature(warehouse: Path) -> dict[str, Any]:
     return {"warehouse": status and [status.st_size, status.st_mtime_ns]}
 
 
-def _build_copy(study: Study, arguments: list[str]) -> None:
-    # dbt parses the whole project again if the database's path changes, so the last one is used again. But not after
-    # a build that did not finish, whose dbt may still be writing there.
-    scratch, record = study.internal / "building", study.internal / "last_copy.json"
-    folder = read_json(record).get("folder") or uuid.uuid4().hex
+def _place_of_copy(study: Study) -> Path:
+    """dbt parses the whole project again if the database's path changes, so the last one is used again. But not after
+    a build that did not finish, whose dbt may still be writing there."""
+    folder = read_json(study.internal / _LAST_COPY).get("folder") or uuid.uuid4().hex
+    return study.internal / "building" / folder / study.warehouse.name
+
+
+def _build_copy(study: Study, dbt: Dbt, copy: Path, arguments: list[str]) -> None:
+    dbt.start()
+    scratch, record = copy.parents[1], study.internal / _LAST_COPY
     remove(record)
     shutil.rmtree(scratch, ignore_errors=True)
-    copy = scratch / folder / study.warehouse.name
     copy.parent.mkdir(parents=True)
     try:
         if study.warehouse.exists():
@@ -84,15 +102,16 @@ def _build_copy(study: Study, arguments: list[str]) -> None:
                     shutil.copyfile(source, target)
         with study.connect() if study.warehouse.exists() else nullcontext():
             # While we hold it as a reader, nobody can write what the swap would then lose.
-            dbt_build(study, copy, arguments)
+            dbt.build(arguments)
         if _log_of(copy).exists():
             duckdb.connect(copy).close()  # Folds the write-ahead log into the file.
         sync(copy)
         # DuckDB would apply the old file's log to the new file, and then fail to open it.
         remove(_log_of(study.warehouse))
         copy.replace(study.warehouse)
-        write_json(record, {"folder": folder})
+        write_json(record, {"folder": copy.parent.name})
     finally:
+        dbt.close()
         shutil.rmtree(scratch, ignore_errors=True)
 
 
