@@ -172,6 +172,8 @@ def solve_path(
             else:
                 if (places[chosen] < 0).any() or largest > _LEAST_PROGRESS * largest_before:
                     near = np.flatnonzero((coefficients != 0.0) | (np.abs(gradient) > _NEARLY_CHOSEN * penalty))
+                    if features / 3 <= len(near) and features <= len(last) / _EVENTS_A_FEATURE:
+                        near = np.arange(features)  # The rest would soon enter, and each time cost a Hessian.
                     kept, places[:] = _hessian(x, near, last, work, totals), -1
                     places[near] = np.arange(len(near))
                 hessian = kept[places[chosen]][:, places[chosen]].copy()
