@@ -42,7 +42,12 @@ def main(scales: list[int]) -> None:
         )
 
     study = ["--study", str(paper_size_files(scales[0]))]
-    commands = {"--help": ["--help"], "sql": ["sql", "from patients", *study], "unchanged build": ["build", *study]}
+    commands = {
+        "--help": ["--help"],
+        "models": ["models"],
+        "sql": ["sql", "from patients", *study],
+        "unchanged build": ["build", *study],
+    }
     contenders = {
         name: lambda arguments=arguments: subprocess.run([ONCOMART, *arguments], check=True, capture_output=True)
         for name, arguments in commands.items()
