@@ -4,16 +4,17 @@ from datetime import datetime
 
 from warehouse.build import build as build_warehouse
 from warehouse.errors import StudyError
+from warehouse.loading.inventory import Inventory
 from warehouse.loading.refusal import LoadRefused
 from warehouse.storage import replacing
 from warehouse.study import Study
 
 
-def build(study: Study) -> bool:
+def build(study: Study, inventory: Inventory | None = None) -> bool:
     """False if the warehouse was up to date."""
     page = study.report / "data-quality.html"
     try:
-        has_changed = build_warehouse(study)
+        has_changed = build_warehouse(study, inventory)
     except LoadRefused as refusal:
         from cli.report.templates import render
 

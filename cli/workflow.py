@@ -18,8 +18,7 @@ log = logging.getLogger("oncomart")
 
 def build(study: Study) -> bool:
     """False if the warehouse was up to date."""
-    run_extractors(study)
-    return building.build(study)
+    return building.build(study, run_extractors(study))
 
 
 def prepare(study: Study) -> None:

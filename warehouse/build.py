@@ -19,10 +19,10 @@ from warehouse.study import Study
 _LAST_COPY = "last_copy.json"
 
 
-def build(study: Study) -> bool:
+def build(study: Study, inventory: Inventory | None = None) -> bool:
     """Do what is out of date, in a copy of the warehouse that then replaces it. False if nothing was."""
     with study.lock():
-        inventory = Inventory(study)
+        inventory = inventory or Inventory(study)
         inventory.remember_digests()
         code = project.code_digest()
         is_upgrade = read_json(study.internal / "code.json").get("code") != code

@@ -19,7 +19,6 @@ from warehouse.config.section import Section
 from warehouse.config_file import parse_settings
 from warehouse.errors import StudyError, suggestion
 from warehouse.loading.inventory import Inventory
-from warehouse.loading.patterns import match_files
 from warehouse.progress import progress
 from warehouse.readers.files import bare_name
 from warehouse.readers.names import fold
@@ -65,7 +64,7 @@ def extract_features(study: Study, inventory: Inventory, request: ExtractorReque
     # Whose a file is may depend on anything, such as a table, so that is asked every time.
     files = [
         (label, inventory.content(label), _patient(extractor, label, inventory.path(label)))
-        for label in match_files(study.root, request.path, set())
+        for label in inventory.extractor_files[request.path]
     ]
     make = partial(_table, study, inventory, extractor, method, files)
     return update_table(study, request.feature_set, [method, files], make)

@@ -1,6 +1,7 @@
 """Which source files a study has, and whether the raw tables were read from exactly those."""
 
 import os
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,17 +58,18 @@ class Inventory:
             for slide in find_slides(study, entry, lambda each: match_files(study.root, each, others), self.content):
                 self.slides.append(slide)
                 self.cell_tables.append(CellTable(slide.nuclei, slide.label, source, slide.nuclei.stem))
-        self.scan_files = {
-            pattern: match_files(study.root, pattern, others, is_deep=True)
-            for source in config.scans
-            for pattern in filter(None, [source.path, source.masks, source.lobes])
-        }
+        patterns = dict.fromkeys(each for one in config.scans for each in (one.path, one.masks, one.lobes) if each)
+        self.scan_files = {pattern: match_files(study.root, pattern, others, is_deep=True) for pattern in patterns}
+        self.extractor_files = {each.path: match_files(study.root, each.path, set()) for each in config.extractors}
+        measured = [
+            label for files in (self.scan_files, self.extractor_files) for own in files.values() for label in own
+        ]
         weights = [config.lung.encoder_weights, config.lung.lobe_weights] if config.lung else []
         self.weights = [self.content(label) for label in weights if label]
         self.digest = digest(
             [
-                config.model_dump(include={"scans", "radiomics", "lung"}),
-                [(label, self.content(label)) for labels in self.scan_files.values() for label in labels],
+                config.model_dump(include={"scans", "radiomics", "lung", "extractors"}),
+                [measured, list(map(self.content, measured))],
                 self.weights,
                 config.model_dump(include={"clinical", "cells", "features", "scores", "mutations", "expression"}),
                 config.validation.test_patients,
@@ -93,6 +95,7 @@ class Inventory:
     def remember_digests(self) -> None:
         if self._seen != self._cached:
             write_json(self._cache_file, self._seen, indent=None)
+            self._cached = dict(self._seen)
 
     def _cell_tables(self, source: CellSource, labels: list[str]) -> Iterator[CellTable]:
         settings = [
@@ -109,14 +112,16 @@ class Inventory:
         """A digest of the file, which is read again only if it may have changed."""
         if label in self._seen:
             return str(self._seen[label][-1])
-        path = self.path(label)
-        if not path.is_file():
-            raise StudyError(f"study.yml names {label!r}, but there is no file {path}.")
-        status = path.stat()
+        try:  # On text, as in `match_files`.
+            status = os.stat(os.path.join(self._study.root, os.path.expanduser(label)))  # noqa: PTH111, PTH116, PTH118
+        except (FileNotFoundError, NotADirectoryError):
+            status = None
+        if not (status and stat.S_ISREG(status.st_mode)):
+            raise StudyError(f"study.yml names {label!r}, but there is no file {self.path(label)}.")
         # ctime catches a file that was replaced by one with the same size and an old date.
         signature: list[int | str] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         cached = self._cached.get(label, [])
-        self._seen[label] = cached if cached[:-1] == signature else [*signature, file_digest(path)]
+        self._seen[label] = cached if cached[:-1] == signature else [*signature, file_digest(self.path(label))]
         return str(self._seen[label][-1])
 
 

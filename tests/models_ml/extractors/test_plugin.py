@@ -7,6 +7,7 @@ from models_ml.outside import load_plugins
 from tests.studies import write_study
 from warehouse.config.tables import extracted_table
 from warehouse.errors import StudyError
+from warehouse.loading.inventory import Inventory, require_loaded
 from warehouse.study import Study
 
 CODE = """
@@ -64,6 +65,14 @@ def test_only_a_change_of_file_folder_setting_or_code_is_extracted_again(tmp_pat
     assert extracted(study) == ({"b": {"P2": 3}}, ["P2"])
     assert extracted(study_with(tmp_path, factor=2)) == ({"b": {"P2": 6}}, ["P2"])
     assert extracted(study_with(tmp_path, code=CODE.replace(" * ", " + "), factor=2)) == ({"b": {"P2": 5}}, ["P2"])
+
+
+def test_plain_dbt_notices_a_changed_file(tmp_path):
+    extracted(study := study_with(tmp_path, {"a/P1": "1"}))
+    Inventory(study).mark_loaded()
+    require_loaded(study)
+    with pytest.raises(StudyError, match="run oncomart build"):
+        require_loaded(study_with(tmp_path, {"a/P1": "22"}))
 
 
 def test_a_patients_files_are_averaged_in_any_letter_case(tmp_path):
