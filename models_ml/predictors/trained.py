@@ -1,6 +1,5 @@
 """What all trained networks share: their files, their ensembles, their device and their edges."""
 
-import importlib.util
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -18,6 +17,7 @@ from models_ml.networks.scaling import Scaling
 from models_ml.networks.tiles import TileSource
 from models_ml.plugin import Model
 from warehouse.errors import StudyError
+from warehouse.extras import require_extra
 from warehouse.storage import read_json, write_json
 
 
@@ -107,9 +107,4 @@ def prepared(graphs: CellGraphs, scaling: Scaling, radius_um: float) -> TileSour
 
 
 def require_torch_cluster() -> None:
-    if importlib.util.find_spec("torch_cluster") is None:
-        raise StudyError(
-            "The settings radius_um and jitter_um need torch-cluster, which takes some minutes to compile:\n"
-            "  pip install --no-build-isolation torch-cluster\n"
-            "To change the radius without it, set `graphs: {radius_um: ...}` in study.yml."
-        )
+    require_extra("cluster", "A model's own radius_um or jitter_um, unlike the radius under `graphs` in study.yml,")

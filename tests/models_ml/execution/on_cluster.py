@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -17,14 +18,13 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 
-from cli.demo.lesion import write_lesions
+from cli.demo.lung import write_chests
 from models_ml import ablation
 from models_ml.execution import cluster, using
 from models_ml.execution.placement import chosen_cluster
 from models_ml.execution.resources import Needs
 from models_ml.execution.tasks import Task, run_tasks
-from models_ml.extractors.nuclei.extraction import extract_nuclei
-from models_ml.extractors.scan_extraction import RADIOMICS_FILE, extract_scans
+from models_ml.extraction import run_extractors
 from models_ml.outside import load_plugins
 from models_ml.registry import choose
 from models_ml.stored import find_run
@@ -34,6 +34,7 @@ from tests.models_ml.execution import work
 from tests.models_ml.extractors.test_extraction import study_with
 from tests.studies import BIN, write_study
 from warehouse.errors import StudyError
+from warehouse.loading.scan_tables import RADIOMICS_FILE
 from warehouse.study import Study
 
 ADDRESS = "127.0.0.1:6379"
@@ -158,7 +159,7 @@ def test_an_ablation_is_the_same(study):
 
 def test_slides_are_the_same_and_so_is_the_message_about_a_damaged_one(tmp_path):
     results = []
-    for name, extract in (("local", partial(here, extract_nuclei)), ("ray", extract_nuclei)):
+    for name, extract in (("local", partial(here, run_extractors)), ("ray", run_extractors)):
         folder = study_with(tmp_path / name)
         whole = (folder / "slides" / "P2.png").read_bytes()
         (folder / "slides" / "P2.png").write_bytes(whole[:20])
@@ -169,14 +170,16 @@ def test_slides_are_the_same_and_so_is_the_message_about_a_damaged_one(tmp_path)
     assert results[0] == results[1]
 
 
-def test_scans_are_the_same(tmp_path):
-    results = []
-    for name, extract in (("local", partial(here, extract_scans)), ("ray", extract_scans)):
-        folder = write_study(tmp_path / name, cells=0, scans=[{"path": "scans", "masks": "masks"}])
-        write_lesions(np.random.default_rng(0), folder, pd.Series({"P1": 0.5}))
+def test_a_scans_features_and_lung_graph_are_the_same(tmp_path):
+    results, lung = [], {"lobes": "approximate", "encoder": "resnet18", "encoder_weights": "weights.safetensors"}
+    for name, extract in (("local", partial(here, run_extractors)), ("ray", run_extractors)):
+        settings = {"scans": [{"path": "scans", "masks": "masks"}], "lung": lung, "radiomics": {"filters": "none"}}
+        folder = write_study(tmp_path / name, cells=0, **settings)
+        shutil.copyfile(os.environ["ONCOMART_WEIGHTS"], folder / lung["encoder_weights"])
+        write_chests(np.random.default_rng(0), folder, pd.Series({"P1": 0.5}))
         extract(Study(folder))
-        results.append([path.read_bytes() for path in folder.rglob(RADIOMICS_FILE)])
-    assert len(results[0]) == 1
+        results.append({path: data for path, data in contents(folder / ".oncomart").items() if len(path.parts) > 2})
+    assert {RADIOMICS_FILE, "check.jpg"} < {path.name for path in results[0]}
     assert results[0] == results[1]
 
 

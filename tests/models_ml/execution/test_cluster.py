@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from models_ml.extractors.lung.weights import find_weights
+from warehouse.config.lung import Lung
+
 # With processes of its own too, so that whatever it started ends with it.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
@@ -27,6 +30,8 @@ def test_two_ray_nodes_give_the_local_results(request, tmp_path):
     environment |= {"HOME": str(home), "RAY_USAGE_STATS_ENABLED": "0", "PYTHONPATH": str(root)}
     environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
     environment["ONCOMART_STUDY"] = str(request.getfixturevalue("moved"))
+    weights = find_weights(Lung(encoder="resnet18"), Path(), needs_lobes=False)
+    environment["ONCOMART_WEIGHTS"] = str(weights["encoder_weights"])
     inner = [sys.executable, "-m", "pytest", Path(__file__).with_name("on_cluster.py"), "-q", "-p", "no:cacheprovider"]
     result = subprocess.run(
         [*ISOLATED, *WITH_LOOPBACK, *inner, "--basetemp", tmp_path / "inner"],
