@@ -20,6 +20,7 @@ def folder(tmp_path):
         ("tune", "cli.workflow.tune"),
         ("run", "cli.workflow.run"),
         ("ablate", "cli.analyses.ablate"),
+        ("predict", "cli.analyses.predict"),
     ],
 )
 def test_tasks_go_to_the_studys_cluster(folder, monkeypatch, method, step):

@@ -133,6 +133,9 @@ def test_new_patients_get_the_risks_that_their_own_data_give(study, tmp_path):
     assert query(copy, "from new_predictions order by patient_id")["score"].tolist() == pytest.approx(
         final_scores(copy, "nomogram", list(new))
     )
+    succeed("predict", "immunoscore", "--study", copy, f"--expression={tmp_path / 'genes.csv'}")
+    alone = query(copy, "from new_predictions where model = 'immunoscore' order by patient_id")
+    assert alone["score"].tolist() == pytest.approx(final_scores(copy, "immunoscore", list(new)))
 
 
 def test_new_patients_are_not_measured_in_another_way(study, tmp_path):
