@@ -27,13 +27,12 @@ if TYPE_CHECKING:
 log = logging.getLogger("oncomart")
 
 
-def extract_scans(study: Study, inventory: Inventory | None = None) -> None:
+def extract_scans(study: Study, inventory: Inventory) -> None:
     """A scan that fails does not stop the others.
 
     Pairing scans with masks may open every DICOM file, so it is not done while the files and settings are those of
     the last time, and all that came of them is still there.
     """
-    inventory = inventory or Inventory(study)
     record, inputs = study.internal / "scans.json", [inventory.digest, code_digest()]
     last = read_json(record)
     if last.get("inputs") == inputs and is_complete(study.root, last["results"]):

@@ -19,9 +19,9 @@ from warehouse.study import Study
 log = logging.getLogger("oncomart")
 
 
-def extract_nuclei(study: Study, inventory: Inventory | None = None) -> None:
+def extract_nuclei(study: Study, inventory: Inventory) -> None:
     """A slide that fails does not stop the others."""
-    slides = (inventory or Inventory(study)).slides
+    slides = inventory.slides
     try:
         if not all(slide.nuclei.exists() and slide.overlay.exists() for slide in slides):
             require_extra("slides", "Reading slides")
