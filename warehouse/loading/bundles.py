@@ -24,7 +24,8 @@ from warehouse.readers.cells import POSITION_SCHEMA, read_cells
 from warehouse.storage import digest, read_json, replacing, write_json
 from warehouse.study import Study
 
-_THREADS = 1
+# Reading a tiny file is mostly Python, which threads only slow. Huge ones side by side would take much memory.
+_THREADS, _TINY_BYTES, _HUGE_BYTES = 3, 200_000, 200_000_000
 _MOST_TABLES, _MOST_BYTES = 250, 32_000_000
 _ROW_GROUP_BYTES = 8_000_000
 _EMPTY = "none.parquet"
@@ -61,9 +62,11 @@ class Bundles:
         # A pattern that matches no file is an error in DuckDB, so there is always this one.
         with _writer(self._folder / _EMPTY, POSITION_SCHEMA):
             pass
+        sizes = [table.path.stat().st_size for table in tables]
+        is_threaded = sum(sizes) > _TINY_BYTES * len(sizes) and max(sizes) < _HUGE_BYTES
         with (
             duckdb.connect(config={"memory_limit": "1GB", "temp_directory": str(self._spill)}) as scratch,
-            ThreadPoolExecutor(_THREADS) as pool,
+            ThreadPoolExecutor(_THREADS if is_threaded else 1) as pool,
         ):
             groups = _grouped(tables)
             results = pool.map(lambda group: self._read(group, scratch), groups)
