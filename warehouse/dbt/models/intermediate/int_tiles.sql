@@ -12,7 +12,7 @@ with recursive images as (
     where {{ is_new_image('tiles_key') }}
 ),
 
-regions as (
+placed as (
     select
         images.tiles_key,
         cells.source_row,
@@ -20,10 +20,23 @@ regions as (
         cells.y_um,
         -- Decides between cells at one point by what they are, not by the order of the rows.
         hash(*columns(cells.* exclude (cells_key, source_row))) as tie_break,
-        0 as first_tile,
-        images.tile_count::integer as end_tile
+        images.tile_count::integer as tile_count
     from {{ ref('int_cells') }} as cells
     inner join images on cells.cells_key = images.cells_key
+),
+
+-- Ranked once along each axis, so that each cut sorts only integers.
+regions as (
+    select
+        tiles_key,
+        source_row,
+        x_um,
+        y_um,
+        (row_number() over (partition by tiles_key order by x_um, y_um, tie_break))::integer as x_rank,
+        (row_number() over (partition by tiles_key order by y_um, x_um, tie_break))::integer as y_rank,
+        0 as first_tile,
+        tile_count as end_tile
+    from placed
 
     union all
 
@@ -56,6 +69,7 @@ regions as (
                 plans.tiles_key,
                 plans.first_tile,
                 plans.middle_tile,
+                (row_number() over ())::integer as cut_number,
                 plans.width_um >= plans.height_um as is_wide,
                 plans.middle_tile * images.cell_count // images.tile_count
                 - plans.first_tile * images.cell_count // images.tile_count as cells_before
@@ -68,11 +82,7 @@ regions as (
                 regions.*,
                 cuts.middle_tile,
                 row_number() over (
-                    partition by regions.tiles_key, regions.first_tile
-                    order by
-                        if(cuts.is_wide, regions.x_um, regions.y_um),
-                        if(cuts.is_wide, regions.y_um, regions.x_um),
-                        regions.tie_break
+                    partition by cuts.cut_number order by if(cuts.is_wide, regions.x_rank, regions.y_rank)
                 ) <= cuts.cells_before as is_before
             from regions
             inner join cuts on regions.tiles_key = cuts.tiles_key and regions.first_tile = cuts.first_tile
@@ -83,7 +93,8 @@ regions as (
             source_row,
             x_um,
             y_um,
-            tie_break,
+            x_rank,
+            y_rank,
             if(is_before, first_tile, middle_tile) as first_tile,
             if(is_before, middle_tile, end_tile) as end_tile
         from sides
