@@ -22,9 +22,9 @@ def _steps(shape: Shape, models: list[str]) -> dict[str, str]:
         "report": "oncomart run",
         "unchanged run": "oncomart run",
         "sql": "oncomart sql 'from model_comparison'",
-        "dbt run": "dbt run",
         "tune": f"{own.pop('tune')} --trials 5 --first-fold",
         **own,
+        "dbt run": "dbt run",
     }
 
 

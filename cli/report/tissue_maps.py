@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from cli.report.page import Sources
 from cli.report.parts import Section
-from warehouse.framelet_energy import image_coefficients
+from warehouse.framelet_energy import ImageGraphs
 from warehouse.labels import CLASSES
 from warehouse.statistics.framelets import band_names
 
@@ -62,10 +62,9 @@ def coefficient_table(
     connection: duckdb.DuckDBPyConnection, image_ids: list[str], feature: str, levels: int
 ) -> pd.DataFrame:
     """A row for each cell, and a column for each band."""
-    return pd.concat(
-        cells.assign(**dict(zip(band_names(levels), bands[:, :, 0], strict=True)))
-        for _, cells, bands in image_coefficients(connection, image_ids, [feature], levels)
-    )
+    graphs = ImageGraphs(connection, image_ids)
+    bands = dict(zip(band_names(levels), graphs.coefficients([feature], levels)[:, :, 0], strict=True))
+    return graphs.cells().assign(**bands).sort_values(["image_id", "cell_key"], ignore_index=True)
 
 
 def framelet_figure(cells: pd.DataFrame, images: pd.DataFrame, feature: str) -> Figure:

@@ -32,11 +32,12 @@ def responses(eigenvalues: np.ndarray, levels: int) -> np.ndarray:
 
 def laplacian(cells: int, ends: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
     """I - D^-1/2 A D^-1/2 from each edge once, (edges, 2). A cell with no neighbour has a row of zeros."""
-    half = sparse.coo_array((weights, tuple(ends.T)), shape=(cells, cells))
-    adjacency = (half + half.T).tocsr()
-    degrees = adjacency.sum(axis=1)
-    scale = sparse.diags_array(np.divide(1, np.sqrt(degrees), out=np.zeros(cells), where=degrees > 0))
-    return (sparse.diags_array((degrees > 0).astype(float)) - scale @ adjacency @ scale).tocsr()
+    first, second = ends.astype(np.int32).T
+    degrees = np.bincount(first, weights, cells) + np.bincount(second, weights, cells)
+    scale = np.divide(1, np.sqrt(degrees), out=np.zeros(cells), where=degrees > 0)
+    half = sparse.csr_array((-weights * scale[first] * scale[second], (first, second)), shape=(cells, cells))
+    half += sparse.diags_array((degrees > 0) / 2)
+    return half + half.T
 
 
 def decompose(operator: sparse.csr_array, signals: np.ndarray, levels: int) -> np.ndarray:
@@ -62,8 +63,11 @@ def _series(levels: int) -> np.ndarray:
 
 def _polynomials(operator: sparse.csr_array, signals: np.ndarray) -> Iterator[np.ndarray]:
     """T_0(L - I) x, T_1(L - I) x, and so on."""
-    doubled = (2 * (operator - sparse.eye_array(len(signals)))).tocsr()
-    previous, current = signals, doubled @ signals / 2
+    previous, current = signals, operator @ signals - signals
     while True:
         yield previous
-        previous, current = current, doubled @ current - previous
+        following = operator @ current
+        following -= current
+        following *= 2
+        following -= previous
+        previous, current = current, following
