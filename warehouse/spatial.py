@@ -3,7 +3,7 @@
 import duckdb
 import pandas as pd
 
-from warehouse.sql_models import render
+from warehouse.sql_models import create_temporary
 
 MODELS = (
     "spatial_channels", "int_spatial_images", "int_cell_profiles", "int_type_sums", "int_type_contacts",
@@ -14,7 +14,7 @@ MODELS = (
 def spatial_table(connection: duckdb.DuckDBPyConnection) -> pd.DataFrame:
     """A row for each patient, from int_features, int_images, images, int_cells and int_edges."""
     for model in MODELS:
-        connection.execute(f"create or replace temporary table {model} as {render(model, connection)}")
+        create_temporary(connection, model)
     return connection.table("spatial_features").df().pivot(index="patient_id", columns="feature", values="value")
 
 

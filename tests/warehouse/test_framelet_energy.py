@@ -16,7 +16,7 @@ def graphs():
         create table cell_edges as from (values (1, 4, 5::double), (2, 5, 1), (3, 7, 2)) t(src, dst, weight);
         create table cell_features as from (values
             (1, 3::double, null::double), (2, 50, 9), (3, 0, 0.1), (4, 1, null), (5, 70, 1), (6, null, 0.1), (7, 8, 0.1)
-        ) t(cell_key, "a.b ""c""", constant)
+        ) t(cell_key, "a.b ""c"" d", constant)
     """)
     return ImageGraphs(connection, ["b", "a"])
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import combinations_with_replacement
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -83,3 +84,19 @@ def test_a_panel_of_200_markers_gives_a_bounded_number_of_features():
         load_cores(connection, {"P": Core(rng.uniform(0, 80, (60, 2)), np.zeros(60), measured, None)}, "halo")
         assert spatial_table(connection).shape[1] == 32 * 33 // 2 + 2 * 32 + 1
         assert connection.table("spatial_channels").df()["unused_because"].eq("past the limit").sum() == 168
+
+
+def test_without_dbt_too_the_joins_of_edges_are_made_as_written(cores):
+    def execute(statement):
+        if statement.startswith("create"):
+            (disabled[statement.split()[5]],) = connection.sql(
+                "select current_setting('disabled_optimizers')"
+            ).fetchall()[0]
+        return connection.execute(statement)
+
+    disabled = {}
+    with duckdb.connect() as connection:
+        load_cores(connection, cores, "halo")
+        spatial_table(SimpleNamespace(execute=execute, table=connection.table))
+    as_written = [model for model, optimisers in disabled.items() if "join_order" in optimisers]
+    assert as_written == ["int_type_contacts", "int_type_aggregates", "int_bright_contacts"]
