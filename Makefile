@@ -23,19 +23,30 @@ cluster: .venv/installed
 	$(INSTALL) setuptools wheel ninja
 	PATH="$(CURDIR)/$(BIN):$$PATH" MAX_JOBS=2 $(INSTALL) --no-build-isolation --editable '.[cluster]'
 
-# Those that need the public data run if ONCOMART_DATA names it; radiomics also needs PEER_PYTHON (see its docstring).
-BENCHMARKS := build spatial_join training training_memory lung_training executor signature framelets marts validity commands
+# Over an hour. ONCOMART_DATA adds those on public data, and PEER_PYTHON the one beside PyRadiomics (see its docstring).
+BENCH := $(BIN)/python -m benchmarks.
 bench: .venv/installed-dev
-	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
+	$(BENCH)commands
+	$(BENCH)many_files
+	$(BENCH)build 1 10
+	$(BENCH)spatial_join
+	$(BENCH)training
+	$(BENCH)training_memory 10
+	$(BENCH)lung_training
+	$(BENCH)executor
+	$(BENCH)framelets
+	$(BENCH)marts
 ifdef ONCOMART_DATA
-	$(BIN)/python -m benchmarks.nuclei "$(ONCOMART_DATA)"
-	$(BIN)/python -m benchmarks.lung_graph "$(ONCOMART_DATA)"
-	$(BIN)/python -m benchmarks.deconvolution
-	$(BIN)/python -m benchmarks.lasso 10
+	$(BENCH)nuclei "$(ONCOMART_DATA)"
+	$(BENCH)lung_graph "$(ONCOMART_DATA)"
+	$(BENCH)deconvolution
+	$(BENCH)lasso 10
 ifdef PEER_PYTHON
-	$(BIN)/python -m benchmarks.radiomics "$(ONCOMART_DATA)" "$(PEER_PYTHON)"
+	$(BENCH)radiomics "$(ONCOMART_DATA)" "$(PEER_PYTHON)"
 endif
 endif
+	$(BENCH)signature
+	$(BENCH)validity
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

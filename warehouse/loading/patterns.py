@@ -24,7 +24,7 @@ def match_files(root: Path, pattern: str, skipped: set[Path], *, is_deep: bool =
     escaped = str(Path(pattern).expanduser()).replace("[", "[[]")
     ours, base = tuple(os.path.join(root, folder, "") for folder in _OURS), os.fspath(root)
     skipped_inodes = {path.stat().st_ino for path in skipped if path.exists()}
-    found = set()
+    found: set[str] = set()
     for label in glob.glob(escaped, root_dir=root, recursive=True):
         path = os.path.join(base, label)
         try:
