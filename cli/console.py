@@ -21,7 +21,7 @@ def print_cohort(study: Study) -> None:
     with study.connect() as connection:
         lines += [
             "{cohort}, {endpoint}: {n:,} patients, {events:,} events and {censored:,} censored; median time "
-            "{median:.1f} months.".format(**row)
+            "to either {median:.1f} months.".format(**row)
             + (f" An event is {meaning}." if (meaning := events.get((row["cohort"], row["endpoint"]))) else "")
             for row in rows(
                 connection,

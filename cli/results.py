@@ -22,7 +22,12 @@ def results(connection: duckdb.DuckDBPyConnection, study: Study) -> list[dict[st
     found = rows(
         connection,
         """
-        select model_comparison.*, plugin, scheme, is_first_fold_only,
+        select model_comparison.*, plugin, scheme, is_first_fold_only, folds,
+            (
+                select count(fold) from run_folds as own
+                where own.run_id = runs.run_id and own.note like '%empty model%'
+            ) as empty_folds,
+            run_id in (select run_id from staging.stg_runs where json_exists(inputs, 'covariates')) as has_covariates,
             run_id in (select run_id from run_folds where is_fitted)
             or count(*) over (partition by runs.model, model_comparison.endpoint, cohort) > 1 as is_of_one_endpoint
         from model_comparison join runs using (run_id)

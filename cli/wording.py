@@ -48,6 +48,8 @@ def verdict(result: dict[str, Any]) -> tuple[str, str]:
     """For a row of model_comparison: a plain sentence, and the figures behind it."""
     c = f"C-index {interval(result['c_index'], result['c_low'], result['c_high'])}"
     size = f"{result['n']:,} patients, {result['events']:,} events"
+    if result["empty_folds"]:
+        size += f"; an empty model in {result['empty_folds']:,} of {result['folds']:,} folds"
     if result["plugin"] == "stage":
         return f"{result['model']} is the reference.", f"{c}; {size}."
     if is_known(result["c_stage"]):
@@ -60,4 +62,6 @@ def verdict(result: dict[str, Any]) -> tuple[str, str]:
     if result["added_coefficient"] <= 0:
         test += ", in the wrong direction"
     claim = "adds to stage" if result["adds_to_stage"] else "is not shown to add to stage"
+    if result["adds_to_stage"] and result["has_covariates"] and result["plugin"] != "clinical":
+        claim += ", perhaps only through its clinical covariates: compare it with the model `clinical`"
     return f"{result['model']} {claim}.", f"{c}; {test}; {size}."

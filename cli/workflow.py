@@ -32,7 +32,7 @@ def build_with_scores(study: Study) -> None:
     build_and_describe(study)
     endpoint = planning.pick_endpoint(study.config, None)
     if scores := planning.out_of_date(study, planning.imported_scores(study.config), endpoint):
-        _raise_any(_train_each(study, planning.with_baselines(study, scores, endpoint), endpoint))
+        _train_and_show(study, scores, endpoint)
 
 
 def build_and_describe(study: Study) -> None:
@@ -59,7 +59,14 @@ def _train(study: Study, choices: Sequence[Choice], endpoint: str | None) -> Non
     endpoint = planning.pick_endpoint(study.config, endpoint)
     if build(study):
         console.print_cohort(study)
-    refusals = _train_each(study, planning.with_baselines(study, choices, endpoint), endpoint)
+    _train_and_show(study, choices, endpoint)
+
+
+def _train_and_show(study: Study, choices: Sequence[Choice], endpoint: str) -> None:
+    choices = planning.with_baselines(study, choices, endpoint)
+    refusals = _train_each(study, choices, endpoint)
+    if len(refusals) < len(choices):
+        console.print_results(study)
     _raise_any(refusals)
 
 
@@ -70,6 +77,7 @@ def run(study: Study, endpoint: str | None) -> None:
     build_and_describe(study)
     choices = planning.out_of_date(study, planning.with_baselines(study, choices, endpoint), endpoint)
     refusals = _train_each(study, choices, endpoint)
+    console.print_results(study)
     state = {"built": read_json(study.internal / "built.json"), "refusals": refusals}
     page = study.report / "index.html"
     if page.exists() and read_json(study.internal / "reported.json") == state:
@@ -112,7 +120,6 @@ def _train_each(study: Study, choices: Sequence[Choice], endpoint: str) -> dict[
                 f"{error}\nThe training is saved in {study.runs}; `oncomart build` will load it."
             ) from None
         log_summary_metrics(study, run_ids)
-    console.print_results(study)
     return refusals
 
 

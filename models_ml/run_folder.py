@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
@@ -29,6 +30,7 @@ log = logging.getLogger("oncomart")
 
 # A child run and a model for each of hundreds of folds would take longer to store than to fit.
 _LEAVE_ONE_OUT_BLOCK = 50
+_SLOW_SECONDS = 10
 
 Key = tuple[int, int]
 
@@ -92,6 +94,7 @@ class RunFolder:
             tracker.log_metrics(child, metrics, epoch)
             bar.set_postfix(fold=fold, epoch=epoch, **metrics)
 
+        start = monotonic()
         hooks = {"on_epoch": on_epoch, "on_fold": bar.update}
         with tracker.running(child), replacing(folder) as unfinished:
             unfinished.mkdir()
@@ -101,6 +104,9 @@ class RunFolder:
                 time, event = (outcomes[name].to_numpy() for name in ("time_months", "event"))
                 tracker.log_metrics(child, {"test_c_index": harrell_c(time, event, scores.to_numpy())})
                 tracker.log_model(child, unfinished / "model", self.choice.settings)
+        # Off a terminal there is no bar, and a log should show that slow work is going on.
+        if bar.disable and (seconds := monotonic() - start) > _SLOW_SECONDS:
+            log.info("%s, %s: done in %.0f s.", self.choice.name, _label(keys), seconds)
 
     def _run_final(self, models: list[Path], chosen: dict[str, Any] | None, folder: Path, worker: Worker) -> None:
         with replacing(folder) as unfinished:

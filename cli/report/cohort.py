@@ -20,8 +20,7 @@ def section(sources: Sources) -> Section:
         order by row_number, cohort_order
     """)
     parts: list[Part] = [sources.grid("cohort", "Patients by cohort.", rows, characteristics(rows))]
-    if unavailable := _unavailable_groupings(sources):
-        parts.append(Paragraph(unavailable))
+    parts.append(Paragraph(_stage_groupings(sources)))
     follow_up = sources.query("""
         select follow_up.* from follow_up join (select distinct cohort, cohort_order from patients) using (cohort)
         order by cohort_order, endpoint
@@ -50,7 +49,8 @@ def _clinical_factors(sources: Sources, evaluation: dict[str, str]) -> Part:
     picture = sources.drawing(
         f"kaplan-meier cohort {name}", "Kaplan-Meier curves.", km_figure, curves, evaluation["endpoint"]
     )
-    parts: list[Part] = [sources.with_data(picture, curves), groups_table(sources, f"cohort {name}", groups)]
+    table = groups_table(sources, f"cohort {name}", groups, groups["grouping"])
+    parts: list[Part] = [sources.with_data(picture, curves), table]
     terms = rows("cohort_cox", "row_number")
     parts += cox_parts(sources, f"clinical factors {name}", terms) if len(terms) else []
     return Group(f"Survival by clinical factors: {name}", parts, is_open=not sources.results)
@@ -84,7 +84,7 @@ def _exclusions(sources: Sources) -> Part:
     return sources.grid("exclusions", caption, sources.query("select * from exclusions order by all"), summary)
 
 
-def _unavailable_groupings(sources: Sources) -> str:
+def _stage_groupings(sources: Sources) -> str:
     groups, letters, basis = sources.query("select count(tnm3), count(tnm6), max(stage_basis) from patients").iloc[0]
     if pd.isna(basis):
         return "The study has no stage, so no model can be judged against it."
@@ -93,4 +93,8 @@ def _unavailable_groupings(sources: Sources) -> str:
             "TNM-2, TNM-3 and TNM-6 are unavailable, as the data has no stage groups. "
             "Stage means T, N and M as ordered covariates."
         )
-    return "" if letters else "TNM-6 is unavailable, as the stage groups have no letters."
+    sixth = "keeps the letters within stages II and III" if letters else "is unavailable, as the stages have no letters"
+    return (
+        f"TNM-2 sets stages I and II against the later ones, TNM-3 is the stage's numeral, and TNM-6 {sixth}. "
+        "They are named after their number of groups in stages I to III; stages 0 and IV can add to it."
+    )

@@ -162,7 +162,9 @@ def _matrices(pairs: pd.DataFrame, models: list[str]) -> Figure:
         )
         if has_numbers:
             for row, column, star in zip(y, x, np.where(is_marked, "*", ""), strict=True):
-                axes.text(column, row, f"{values[row, column]:+.2f}{star}", ha="center", va="center", size=7)
+                value = values[row, column]
+                colour = "white" if abs(value) > 0.25 else "black"
+                axes.text(column, row, f"{value:+.2f}{star}", ha="center", va="center", size=7, color=colour)
         else:
             axes.scatter(x[is_marked], y[is_marked], 12, "black", marker=(5, 2, 0), linewidths=0.5)
             figure.colorbar(mesh, axes.inset_axes((0.9, 0.6, 0.02, 0.35)), label="Difference")

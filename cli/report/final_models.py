@@ -64,7 +64,8 @@ def _cut_off(sources: Sources, run: dict[str, Any]) -> str:
         return f"High risk is stage {lowest} or above." if pd.notna(lowest) else "All patients have one stage."
     if (run["note"] or "").startswith("empty"):
         return "Every patient gets the same risk."
-    risk = f" Risk is (score {-round(run['centre'], 9):+.6g}) / {run['spread']:.6g}." if run["is_fitted"] else ""
+    centred = f"(score {-centre:+.6g})" if (centre := round(run["centre"], 9)) else "score"
+    risk = f" Risk is {centred} / {run['spread']:.6g}." if run["is_fitted"] else ""
     weights = (
         f" Its weights are in runs/{run['run_id']}/final/model."
         if run["is_fitted"] and not run["is_log_hazard"]

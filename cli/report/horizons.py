@@ -114,12 +114,31 @@ def _model(sources: Sources, result: Result, stage: Result | None, stage_roc: pd
             f" The ROC curves are not of the same patients: the model's is of {result['n']:,} and stage's of "
             f"{stage['n']:,}, with {result['n_paired'] or 0:,} in common."
         )
+    caption += unfollowed(calibration, decisions)
     picture = sources.drawing(
         f"roc calibration decisions {name}", caption, _curves, auc, roc, stage_roc, calibration, decisions
     )
     for title, rows in {"roc": roc, "calibration": calibration, "decisions": decisions}.items():
         picture.files[f"{title} csv"] = sources.table_file(f"{title} at horizons {name}", rows)["csv"]
     yield picture
+
+
+def unfollowed(calibration: pd.DataFrame, decisions: pd.DataFrame) -> str:
+    """Sentences on the points that are missing because no patient of their group is followed to the horizon."""
+    text = ""
+    groups = calibration[calibration["predicted"].notna() & calibration["observed"].isna()]
+    for horizon, rows in groups.groupby("horizon_months"):
+        text += (
+            f" Calibration at {horizon:g} months has no point for {rows['n'].sum():,.0f} patients with a predicted "
+            f"chance of {wording.listed(numbers(rows['predicted']))}, as none of them is followed that long."
+        )
+    thresholds = decisions[decisions["threshold"].notna() & decisions["net_benefit"].isna()]
+    for horizon, rows in thresholds.groupby("horizon_months"):
+        text += (
+            f" Net benefit at {horizon:g} months has gaps from a threshold of {rows['threshold'].min():g}, where no "
+            "patient above the threshold is followed that long."
+        )
+    return text
 
 
 def _curves(auc: pd.DataFrame, *tables: pd.DataFrame) -> Figure:
@@ -159,6 +178,10 @@ def _calibration(axes: Axes, groups: pd.DataFrame) -> None:
     axes.plot([0, top], [0, top], **DOTTED)
     axes.vlines(values["predicted"], values["observed_low"], values["observed_high"], COLOURS[0], linewidth=1)
     axes.plot(values["predicted"], values["observed"], "o-", color=COLOURS[0], markersize=4, linewidth=1)
+    unknown = values.loc[values["observed"].isna(), "predicted"]
+    if len(unknown):
+        axes.vlines(unknown, 0, top, GREY, linestyles="dashed", linewidth=0.8, label="not followed this long")
+        axes.legend(loc="upper left")
     axes.set(xlabel="Predicted chance of the event", ylabel="Observed (Kaplan-Meier)")
 
 

@@ -20,6 +20,7 @@ from cli.report.style import COLOURS, GRADE_COLOURS
 
 _STAGE = ("tnm3", "T", "N", "M")
 _CURVE_INCHES, _ROW_INCHES, _ABOVE_INCHES, _BELOW_INCHES = 2.0, 0.15, 0.32, 0.66
+_BACKING = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 
 
 def section(sources: Sources) -> Section:
@@ -29,7 +30,7 @@ def section(sources: Sources) -> Section:
 def _model(sources: Sources, result: Result) -> Iterator[Part]:
     name, endpoint = label(result), result["endpoint"]
     curves = sources.mart("km_curves", result, "grouping, level_order, time_months")
-    curves["panel"] = "By " + curves["grouping"]
+    curves["panel"] = "By " + _of_risk(curves["grouping"])
     yield sources.with_data(sources.drawing(f"kaplan-meier {name}", f"{name}.", km_figure, curves, endpoint), curves)
 
     groups = sources.mart("km_groups", result, "curve_number").query("grouping != 'treatment'")
@@ -38,18 +39,24 @@ def _model(sources: Sources, result: Result) -> Iterator[Part]:
     strata = order.merge(strata).assign(panel=lambda rows: rows["stratified_by"] + " " + rows["stratum"])
     within_stage = strata[strata["stratified_by"].isin(_STAGE)].replace({"panel": {"^tnm3": "Stage"}}, regex=True)
     if len(within_stage):
-        caption = "By grade, within each stage. The file has the curves within each covariate's levels too."
+        caption = "By risk grade, within each stage. The file has the curves within each covariate's levels too."
         picture = sources.drawing(f"kaplan-meier within stage {name}", caption, km_figure, within_stage, endpoint)
         yield sources.with_data(picture, strata)
-    yield Group("Medians and hazard ratios", [groups_table(sources, name, groups)], is_open=False)
+    table = groups_table(sources, name, groups, _of_risk(groups["grouping"]))
+    yield Group("Medians and hazard ratios", [table], is_open=False)
 
     rows = sources.mart("risk_group_table", result, "row_number, patient_group desc")
     table = sources.grid(f"risk groups {name}", "Patients by risk group.", rows, characteristics(rows))
     yield Group("Who is in each risk group", [table], is_open=False)
 
 
-def groups_table(sources: Sources, name: str, groups: pd.DataFrame) -> Part:
-    title = groups["grouping"].astype("string")
+def _of_risk(groupings: pd.Series) -> pd.Series:
+    """A model's grade is not the pathologist's."""
+    return groupings.astype("string").str.replace("^grade", "risk grade", regex=True)
+
+
+def groups_table(sources: Sources, name: str, groups: pd.DataFrame, groupings: pd.Series) -> Part:
+    title = groupings.astype("string")
     if "stratum" in groups:
         title += (
             " within " + groups["stratified_by"].astype("string") + " " + groups["stratum"].astype("string")
@@ -108,7 +115,7 @@ def _panel(axes: Axes, steps: pd.DataFrame, last: float) -> None:
         axes.text(-0.04, y, level[:20], color=colour, ha="right", va="center", size="small", transform=axes.transAxes)
     p = float(steps["logrank_p"].astype(float).iloc[0])
     if not math.isnan(p):
-        axes.text(0.03, 0.04, f"Log-rank {wording.p_clause(p)}", transform=axes.transAxes)
+        axes.text(0.03, 0.04, f"Log-rank {wording.p_clause(p)}", transform=axes.transAxes, bbox=_BACKING)
     axes.set(xlabel="Months", ylim=(0, 1.02), xlim=(-0.04 * last, 1.03 * last), xticks=ticks)
 
 

@@ -28,7 +28,8 @@ SETTINGS: dict[Any, Any] = {
     "figure.constrained_layout.use": True,
     "figure.dpi": 200,
     "font.size": 8.5,
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
+    "legend.framealpha": 0.8,  # A curve that passes behind it does not strike it through.
     "svg.fonttype": "none",  # Text stays text, which a journal's typesetter can edit.
     "svg.hashsalt": "oncomart",
     "text.hinting": "no_hinting",  # Text then has one width at any resolution, so a layout holds for both formats.

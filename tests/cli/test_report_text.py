@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cli import query, wording
-from cli.report import nomogram, style
+from cli.report import horizons, nomogram, style
 from cli.report.characteristics import characteristics
 from cli.report.methods import event_definitions
 from cli.report.panels import hazard_forest
@@ -20,7 +20,7 @@ from warehouse.statistics.characteristics import cohort_table
 
 RESULT = {"model": "m", "plugin": "p", "n": 90, "n_paired": 90, "events": 40, "adds_to_stage": False}
 RESULT |= {"c_index": 0.7, "c_low": 0.6, "c_high": 0.8, "c_stage": 0.65, "c_diff": 0.05}
-RESULT |= {"added_p_holm": 0.5, "added_coefficient": 1}
+RESULT |= {"added_p_holm": 0.5, "added_coefficient": 1, "folds": 5, "empty_folds": 0, "has_covariates": False}
 
 
 def test_a_significant_coefficient_in_the_wrong_direction_is_not_praised():
@@ -33,6 +33,23 @@ def test_a_model_is_set_against_stage_on_the_same_patients():
     assert "C-index 0.70 (0.60 to 0.80) against 0.65 for stage" in wording.verdict(RESULT)[1]
     figures = wording.verdict(RESULT | {"n_paired": 50, "c_diff": -0.05})[1]
     assert "; among the 50 with a stage, 0.60 against 0.65 for stage" in figures
+
+
+def test_a_gain_that_may_be_the_covariates_and_empty_folds_are_said():
+    adds = RESULT | {"adds_to_stage": True}
+    assert wording.verdict(adds)[0] == "m adds to stage."
+    assert wording.verdict(adds | {"has_covariates": True, "plugin": "clinical"})[0] == "m adds to stage."
+    assert "only through its clinical covariates" in wording.verdict(adds | {"has_covariates": True})[0]
+    assert wording.verdict(RESULT | {"empty_folds": 2})[1].endswith("an empty model in 2 of 5 folds.")
+
+
+def test_a_group_that_calibration_cannot_show_is_named():
+    groups = pd.DataFrame({"horizon_months": 60, "n": [50, 58], "predicted": [0.2, 0.9], "observed": [0.3, np.nan]})
+    benefit = pd.DataFrame({"horizon_months": 60, "threshold": [0.7, 0.8, 0.9], "net_benefit": [0.1, np.nan, np.nan]})
+    assert horizons.unfollowed(groups[:1], benefit[:1]) == ""
+    text = horizons.unfollowed(groups, benefit)
+    assert "60 months has no point for 58 patients with a predicted chance of 0.90" in text
+    assert "gaps from a threshold of 0.8," in text
 
 
 def test_a_number_that_a_cohort_lacks_has_no_median():

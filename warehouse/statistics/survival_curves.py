@@ -112,6 +112,8 @@ def _curves(patients: pd.DataFrame, comparisons: Iterator[Comparison]) -> Iterat
             if order > 1:
                 pair = is_member | (codes == present[0])
                 row |= {"reference": levels[0]} | contrast(outcomes[pair], pd.Series(is_member[pair]))
+                if row["note"] and row["note"] == few_events(row["events"]):
+                    row["note"] = f"with {levels[0]}, {row['note']}"
             elif len(levels) == 1 and about["grouping"] != "cohort":
                 row["note"] = "all patients are in one group"
             row |= {"n": is_member.sum(), "events": steps.events.sum(), "steps": steps._asdict()}
