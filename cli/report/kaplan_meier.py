@@ -20,7 +20,6 @@ from cli.report.style import COLOURS, GRADE_COLOURS
 
 _STAGE = ("tnm3", "T", "N", "M")
 _CURVE_INCHES, _ROW_INCHES, _ABOVE_INCHES, _BELOW_INCHES = 2.0, 0.15, 0.32, 0.66
-_BACKING = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
 
 
 def section(sources: Sources) -> Section:
@@ -115,7 +114,10 @@ def _panel(axes: Axes, steps: pd.DataFrame, last: float) -> None:
         axes.text(-0.04, y, level[:20], color=colour, ha="right", va="center", size="small", transform=axes.transAxes)
     p = float(steps["logrank_p"].astype(float).iloc[0])
     if not math.isnan(p):
-        axes.text(0.03, 0.04, f"Log-rank {wording.p_clause(p)}", transform=axes.transAxes, bbox=_BACKING)
+        early = steps[steps["time_months"] < 0.45 * last].groupby("level")["survival"].min()
+        # In the upper corner only if a curve has fallen through the lower one, and all have left the upper.
+        x, y, side = (0.99, 0.92, "right") if early.min() < 0.12 and early.max() < 0.88 else (0.03, 0.04, "left")
+        axes.text(x, y, f"Log-rank {wording.p_clause(p)}", ha=side, transform=axes.transAxes)
     axes.set(xlabel="Months", ylim=(0, 1.02), xlim=(-0.04 * last, 1.03 * last), xticks=ticks)
 
 
