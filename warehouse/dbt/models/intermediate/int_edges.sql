@@ -48,7 +48,7 @@ probes as (
 pairs as (
     select
         a.edges_key,
-        -- The lesser and the greater row. `least` and `greatest` branch, which makes the whole join a tenth slower.
+        -- The lesser and the greater row. `least` and `greatest` branch, which slows the whole join.
         xor(b.source_row, {{ swap }}) as src_row,
         xor(a.source_row, {{ swap }}) as dst_row,
         sqrt({{ squared_um2 }}) as distance_um
