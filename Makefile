@@ -23,7 +23,7 @@ cluster: .venv/installed
 	$(INSTALL) setuptools wheel ninja
 	PATH="$(CURDIR)/$(BIN):$$PATH" MAX_JOBS=2 $(INSTALL) --no-build-isolation --editable '.[cluster]'
 
-# Over an hour. ONCOMART_DATA adds those on public data, and PEER_PYTHON the one beside PyRadiomics (see its docstring).
+# About an hour. ONCOMART_DATA adds those on public data, and PEER_PYTHON the one beside PyRadiomics (see its docstring).
 BENCH := $(BIN)/python -m benchmarks.
 bench: .venv/installed-dev
 	$(BENCH)commands

@@ -24,7 +24,7 @@ from models_ml.networks.tiles import CPU, TileSource
 from warehouse.study import Study
 
 BATCH = 256
-# Memory does not depend on the epochs or the folds, and the width adds about the same at every scale.
+# One fold, for time. Memory does not depend on the epochs, and the width adds about the same at every scale.
 QUICK = ["epochs=1", "width=32", "first_fold_only=true"]
 
 

@@ -102,7 +102,7 @@ def print_search(study: Study, model: str, endpoint: str) -> None:
 
 
 def print_models() -> None:
-    from models_ml.extraction import EXTRACTORS
+    from models_ml.extractors.plugin import EXTRACTORS
     from models_ml.registry import PLUGINS
 
     plugins: dict[str, Any] = PLUGINS | {f"{name} (extractor)": kind for name, kind in EXTRACTORS.items()}

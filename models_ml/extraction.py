@@ -2,12 +2,10 @@
 
 from models_ml.extractors.immune.extraction import extract_fractions
 from models_ml.extractors.nuclei.extraction import extract_nuclei
-from models_ml.extractors.plugin import EXTRACTORS, Extractor, extract_features
+from models_ml.extractors.plugin import extract_features
 from models_ml.extractors.scan_extraction import extract_scans
 from warehouse.loading.inventory import Inventory
 from warehouse.study import Study
-
-__all__ = ["EXTRACTORS", "Extractor", "run_extractors"]
 
 
 def run_extractors(study: Study) -> Inventory | None:

@@ -16,7 +16,7 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from models_ml.extraction import EXTRACTORS, Extractor
+from models_ml.extractors.plugin import EXTRACTORS, Extractor
 from models_ml.plugin import Predictor
 from models_ml.registry import PLUGINS, Choice, choose
 from warehouse.errors import StudyError, listing

@@ -1,6 +1,6 @@
 """The public interface: a study for notebooks, and the classes from which plugins are made."""
 
-from models_ml.extraction import Extractor
+from models_ml.extractors.plugin import Extractor
 from models_ml.patients import Patients
 from models_ml.plugin import Fold, Model, Prediction, Predictor, Settings
 from models_ml.predictors.pyg import PygModel

@@ -99,6 +99,19 @@ def actors():
     ]
 
 
+def kill_workers_after(monkeypatch, method, count):
+    """Once this method of the tracker has been called so many times."""
+    original, calls = getattr(Tracker, method), []
+
+    def then_kill(*arguments):
+        original(*arguments)
+        calls.append(arguments)
+        for actor in actors() if len(calls) == count else []:
+            actor.kill()
+
+    monkeypatch.setattr(Tracker, method, then_kill)
+
+
 def children(study, run_id):
     client = MlflowClient(Tracker(study).uri)
     return client, client.search_runs(["0"], f"tags.mlflow.parentRunId = '{run_id}'")
@@ -106,15 +119,7 @@ def children(study, run_id):
 
 def test_a_network_is_the_same_to_the_bit_and_its_epochs_are_logged_though_a_worker_is_killed(study, monkeypatch):
     local = find_run(study, "gin-topk", "os")
-    log_metrics, logged = Tracker.log_metrics, []
-
-    def kill_in_the_first_fold(*arguments):
-        log_metrics(*arguments)
-        logged.append(arguments)
-        for actor in actors() if len(logged) == 1 else []:
-            actor.kill()
-
-    monkeypatch.setattr(Tracker, "log_metrics", kill_in_the_first_fold)
+    kill_workers_after(monkeypatch, "log_metrics", 1)
     run_id = train_model(study, local.choice, "os")
     assert contents(study.runs / run_id) == contents(local.folder)
     client, folds = children(study, run_id)
@@ -130,15 +135,7 @@ def test_a_studys_plugin_is_tuned_alike_though_workers_are_killed_in_its_search(
     choice = choose("tuned", {"model": {"name": "mine"}, "search": {"penalty": "log 1..100"}, "trials": 3})
     choice = choose("tuned", choice.settings | {"model": choose("mine", {}).request})
     local = here(train_model, study, choice, "os")
-    log_curve, curves = Tracker.log_curve, []
-
-    def kill_after_the_fifth_trial(*arguments):
-        log_curve(*arguments)
-        curves.append(arguments)
-        for actor in actors() if len(curves) == 5 else []:
-            actor.kill()
-
-    monkeypatch.setattr(Tracker, "log_curve", kill_after_the_fifth_trial)
+    kill_workers_after(monkeypatch, "log_curve", 5)
     with caplog.at_level(logging.INFO, "oncomart"):
         run_id = train_model(study, choice, "os")
     assert re.search(r"A worker was lost while it worked on mine-tuned, .*trial \d", caplog.text)

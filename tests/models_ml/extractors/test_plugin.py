@@ -11,7 +11,7 @@ from warehouse.loading.inventory import Inventory, require_loaded
 from warehouse.study import Study
 
 CODE = """
-from models_ml.extraction import Extractor
+from models_ml.extractors.plugin import Extractor
 
 class Scaled(Extractor):
     name = "scaled"
